@@ -11,8 +11,10 @@ from sklearn.metrics import pairwise_distances_argmin_min
 from timing import compare, main, peak_megabytes, seconds
 
 import whichnext as wn
-from whichnext.strategies import committee, density, lcmd, pointwise
-from whichnext.strategies import herding as herding_module
+from whichnext.strategies import pointwise
+from whichnext.strategies.coverage import density, lcmd
+from whichnext.strategies.coverage import herding as herding_module
+from whichnext.strategies.doubt import committee
 
 FEATURES, CLASSES, LABELLED, BATCH = 64, 10, 200, 100
 

@@ -7,8 +7,9 @@ from sklearn.datasets import load_digits, make_blobs, make_classification
 import whichnext as wn
 from whichnext.errors import InputError
 from whichnext.screening import remaining
-from whichnext.strategies import design, frontier
-from whichnext.strategies.herding import Herding
+from whichnext.strategies.batch import design
+from whichnext.strategies.coverage.herding import Herding
+from whichnext.strategies.doubt import frontier
 
 
 def replay(learner, y, labels, batch=10):

@@ -6,7 +6,7 @@ import whichnext as wn
 from whichnext.errors import InputError
 from whichnext.models import GaussianProcess, Model
 from whichnext.strategies import EI, PI, UCB, MaxVariance, named
-from whichnext.strategies.acquisition import log_expected_approach, log_expected_improvement
+from whichnext.strategies.search.acquisition import log_expected_approach, log_expected_improvement
 
 
 class Stated(Model):

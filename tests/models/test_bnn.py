@@ -11,7 +11,7 @@ from scipy import sparse
 import whichnext as wn
 from whichnext.errors import InputError
 from whichnext.models import BayesianClassifier, BayesianRegressor
-from whichnext.models.bnn.networks import Networks, Subspace
+from whichnext.models.neural.bnn.networks import Networks, Subspace
 
 RNG = np.random.default_rng(0)
 X = RNG.uniform(-1, 1, (1400, 3))

@@ -9,9 +9,10 @@ from hypothesis import strategies as st
 import whichnext as wn
 from whichnext.candidates.rows import Rows
 from whichnext.features.domain import Domain
-from whichnext.strategies import Context, feasibility, hypervolume, pareto
+from whichnext.strategies import Context, feasibility, pareto
 from whichnext.strategies.context import Outcome
-from whichnext.strategies.hypervolume import Hypervolume
+from whichnext.strategies.search import hypervolume
+from whichnext.strategies.search.hypervolume import Hypervolume
 
 SQUARE = wn.Space({"x": wn.Real(0, 1), "y": wn.Real(0, 1)})
 CANDIDATES = pytest.mark.parametrize(

@@ -10,7 +10,8 @@ from strategies.stubs import bare_context
 
 import whichnext as wn
 from whichnext.candidates.rows import Rows
-from whichnext.strategies import core_set, named
+from whichnext.strategies import named
+from whichnext.strategies.coverage import core_set
 
 
 def started(X, strategy, labelled=6, **options):
@@ -143,7 +144,7 @@ def test_bagged_processes_score_a_sifted_pool(monkeypatch):
     X = np.random.default_rng(0).random((3000, 2))
     batches = []
     for size in (3000, 100):
-        monkeypatch.setattr("whichnext.strategies.committee.SIFTED", size)
+        monkeypatch.setattr("whichnext.strategies.doubt.committee.SIFTED", size)
         learner = wn.Learner(X, "regress", "gp", "committee-variance")
         learner.tell(range(8), X[:8].sum(axis=1))
         batches.append(learner.ask())

@@ -180,7 +180,7 @@ def test_a_model_that_names_columns_gets_the_frame(model):
     ("goal", "model"), [("classify", GaussianNB()), ("regress", ARDRegression())]
 )
 def test_an_estimator_that_refuses_sparse_rows_gets_dense_blocks(goal, model, monkeypatch):
-    monkeypatch.setattr("whichnext.models.estimators.DENSE_CELLS", 12)
+    monkeypatch.setattr("whichnext.models.scikit.adapter.DENSE_CELLS", 12)
     learner = wn.Learner(sparse.csr_matrix(X), goal, model)
     learner.tell(range(15), Y[:15])
     assert learner.predict(X) == pytest.approx(clone(model).fit(X[:15], Y[:15]).predict(X))

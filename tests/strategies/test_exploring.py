@@ -9,10 +9,10 @@ from sklearn.neighbors import KNeighborsClassifier
 import whichnext as wn
 from whichnext.errors import InputError
 from whichnext.strategies import EGActive, Epsilon, Pointwise, ThompsonClusters
-from whichnext.strategies.bandit import LinearThompson, cumulative_regret
 from whichnext.strategies.exploring import adapts
-from whichnext.strategies.surprise import angle, prediction_angles
-from whichnext.strategies.thompson_clusters import arm_contexts, class_shares, spread
+from whichnext.strategies.exploring.bandit import LinearThompson, cumulative_regret
+from whichnext.strategies.exploring.surprise import angle, prediction_angles
+from whichnext.strategies.exploring.thompson_clusters import arm_contexts, class_shares, spread
 
 RNG = np.random.default_rng(0)
 X = RNG.random((120, 2))

@@ -11,9 +11,9 @@ from sklearn.naive_bayes import GaussianNB
 
 import whichnext as wn
 from whichnext.candidates.rows import Rows
-from whichnext.models import newton
 from whichnext.models.adapt import adapt
-from whichnext.strategies import error_reduction, variance_reduction
+from whichnext.models.linear import newton
+from whichnext.strategies.change import error_reduction, variance_reduction
 
 
 @pytest.fixture(autouse=True)

@@ -10,7 +10,8 @@ from strategies.stubs import Given
 
 import whichnext as wn
 from whichnext.errors import InputError
-from whichnext.strategies import Pointwise, Scale, density, named
+from whichnext.strategies import Pointwise, Scale, named
+from whichnext.strategies.coverage import density
 
 D1, D2 = (0.9, 0.09, 0.01), (0.2, 0.5, 0.3)
 

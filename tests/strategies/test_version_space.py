@@ -7,7 +7,8 @@ from strategies.stubs import bare_context
 
 import whichnext as wn
 from whichnext.errors import InputError
-from whichnext.strategies import hypotheses, named
+from whichnext.strategies import named
+from whichnext.strategies.doubt import hypotheses
 
 
 def queries_to_find(cut, k, strategy, ends=True, seed=0):

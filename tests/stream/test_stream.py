@@ -13,7 +13,7 @@ from sklearn.pipeline import make_pipeline
 
 import whichnext as wn
 from whichnext.errors import FitError, IncompatibleError, InputError
-from whichnext.models.online import quick_probabilities
+from whichnext.models.scikit.online import quick_probabilities
 from whichnext.strategies import Pointwise
 from whichnext.stream.drift import Watch
 from whichnext.stream.gates import BudgetGate

@@ -15,21 +15,21 @@ NAMES = {
     "regress": {
         "adaptive": "gp:AdaptiveProcess",
         "gp": "gp:GaussianProcess",
-        "bnn": "bnn:BayesianRegressor",
-        "linear": "linear:Linear",
-        "committee": "committee:of_regressors",
-        "forest": "classic:forest_regressor",
-        "svm": "classic:svm_regressor",
+        "bnn": "neural.bnn:BayesianRegressor",
+        "linear": "linear.regression:Linear",
+        "committee": "ensemble.committee:of_regressors",
+        "forest": "scikit.classic:forest_regressor",
+        "svm": "scikit.classic:svm_regressor",
     },
     "classify": {
         "blend": "blend:Blend",
         "gp": "gp_classifier:GaussianProcessClassifier",
-        "bnn": "bnn:BayesianClassifier",
-        "logistic": "logistic:Logistic",
-        "linear": "logistic:Logistic",
-        "committee": "committee:of_classifiers",
-        "forest": "classic:forest_classifier",
-        "svm": "classic:svm_classifier",
+        "bnn": "neural.bnn:BayesianClassifier",
+        "logistic": "linear.logistic:Logistic",
+        "linear": "linear.logistic:Logistic",
+        "committee": "ensemble.committee:of_classifiers",
+        "forest": "scikit.classic:forest_classifier",
+        "svm": "scikit.classic:svm_classifier",
     },
 }
 _CLASSES = {
@@ -37,9 +37,9 @@ _CLASSES = {
     for path in (
         *NAMES["regress"].values(),
         *NAMES["classify"].values(),
-        "committee:Committee",
-        "least_squares:LeastSquares",
-        "torch_module:TorchModel",
+        "ensemble.committee:Committee",
+        "linear.least_squares:LeastSquares",
+        "neural.torch_module:TorchModel",
     )
 }
 

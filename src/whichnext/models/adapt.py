@@ -31,7 +31,7 @@ def adapt(estimator: Any, task: str) -> Model:
         hasattr(estimator, way) for way in ("predict", "predict_proba", "decision_function")
     ):
         raise InputError(f"{estimator!r} cannot predict. Put a classifier or a regressor after it.")
-    from whichnext.models.estimators import Classifier, Regressor
+    from whichnext.models.scikit.adapter import Classifier, Regressor
 
     return (Classifier if task_of(estimator, task) == "classify" else Regressor)(estimator)
 
@@ -52,7 +52,7 @@ def task_of(estimator: Any, otherwise: str | None = None) -> str:
 def supply(model: Model, needs: Sequence[str]) -> Model:
     """The model, bagged if members are needed and it has none."""
     if "predict_members" in needs and not hasattr(model, "predict_members"):
-        from whichnext.models.committee import WithMembers
+        from whichnext.models.ensemble.committee import WithMembers
 
         return WithMembers(model)
     return model

@@ -29,7 +29,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from whichnext.arrays import Array, Features
+from whichnext.arrays import Array, Features, is_sparse
 from whichnext.errors import unknown
 from whichnext.features.domain import Domain
 
@@ -44,6 +44,14 @@ class Setting:
     classes: Array | None = None  # the user's name for each class code
     sign: float = 1.0  # -1 where y is the user's values negated
     warm: Any = None  # an earlier fit's `warm_state()`; it may be for other columns
+
+
+def prepared(X: Features, y: Array, setting: Setting | None) -> tuple[Features, Array, Setting]:
+    """What a fit does first. Outside a learner, the rows themselves stand for the pool."""
+    if setting is None:
+        X = X.tocsr() if is_sparse(X) else np.asarray(X, dtype=float)
+        setting = Setting(Domain.of(X))
+    return X, np.asarray(y), setting
 
 
 class Model:

@@ -8,7 +8,7 @@ from whichnext.arrays import Array, Features
 from whichnext.errors import check_count
 from whichnext.models.blend import Blend
 from whichnext.models.blend.choosing import Member, Trial
-from whichnext.models.logistic import softmax
+from whichnext.models.linear.logistic import softmax
 from whichnext.seeds import generator
 
 STRETCHES = (1 / 8, 1, 8)  # of squared distances

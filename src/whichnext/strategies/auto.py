@@ -6,8 +6,8 @@ import numpy as np
 
 from whichnext.arrays import Scores
 from whichnext.strategies.base import Scale, Selection, Strategy, Wrapper
+from whichnext.strategies.batch.nearest import Centres, covered
 from whichnext.strategies.context import Context
-from whichnext.strategies.nearest import Centres, covered
 from whichnext.strategies.pointwise import Pointwise
 from whichnext.strategies.random import Random
 

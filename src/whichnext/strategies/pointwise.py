@@ -10,8 +10,8 @@ import numpy as np
 
 from whichnext.arrays import Features, Positions, Scorer, Scores, top
 from whichnext.candidates.rows import checked
-from whichnext.strategies.apart import Apart, repulsion
 from whichnext.strategies.base import Scale, Selection, Strategy
+from whichnext.strategies.batch.apart import Apart, repulsion
 from whichnext.strategies.context import Context
 
 SHORTLIST = 2048  # rows that are scored again after each pick

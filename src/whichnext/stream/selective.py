@@ -16,9 +16,9 @@ from whichnext.features.encoder import Encoder
 from whichnext.features.encoding import Encoding
 from whichnext.goals import GoalSpec, parse_goals
 from whichnext.strategies import Pointwise, Strategy
-from whichnext.strategies.exploring import Epsilon
+from whichnext.strategies.doubt.uncertainty import LeastConfidence
+from whichnext.strategies.exploring.epsilon import Epsilon
 from whichnext.strategies.random import Random
-from whichnext.strategies.uncertainty import LeastConfidence
 from whichnext.stream.drift import Watch
 from whichnext.stream.gates import BudgetGate, FixedGate
 from whichnext.stream.tracking import Tracker

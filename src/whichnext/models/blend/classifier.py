@@ -11,7 +11,7 @@ import numpy as np
 from whichnext.arrays import Array, Features, is_sparse
 from whichnext.blocks import block_rows, map_blocks, one_blas_thread
 from whichnext.errors import FitError
-from whichnext.models.base import Model, Setting
+from whichnext.models.base import Model, Setting, prepared
 from whichnext.models.blend import choosing, forest, saving
 from whichnext.models.blend.calibration import held_out, sharpness
 from whichnext.models.blend.choosing import Member, Trial
@@ -30,8 +30,7 @@ from whichnext.models.blend.kernels import (
 from whichnext.models.blend.relevance import FOLDS, relevance
 from whichnext.models.blend.ridge import fit_many, indicators
 from whichnext.models.blend.survey import Survey
-from whichnext.models.logistic import softmax
-from whichnext.models.settings import prepared
+from whichnext.models.linear.logistic import softmax
 from whichnext.seeds import generator
 
 CENTRES = 2000  # with more labelled rows, these many carry the weights

@@ -1,6 +1,0 @@
-"""Bayesian neural networks: a mixture of linearised Laplace posteriors, one for each of 5 modes."""
-
-from whichnext.models.bnn.classifier import BayesianClassifier
-from whichnext.models.bnn.regressor import BayesianRegressor
-
-__all__ = ["BayesianClassifier", "BayesianRegressor"]

@@ -1,0 +1,1 @@
+"""Several fits, whose disagreement is their doubt."""

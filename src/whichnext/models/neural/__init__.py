@@ -1,0 +1,1 @@
+"""What needs torch: the Bayesian network, and users' own modules."""

@@ -1,0 +1,1 @@
+"""Any scikit-learn estimator or pipeline as a model."""

@@ -1,0 +1,1 @@
+"""Ask where an answer would change the model most."""

@@ -1,0 +1,1 @@
+"""Ask where the inputs are least covered by the rows that have answers."""

@@ -1,0 +1,1 @@
+"""Ask where a classifier, or a committee, is least sure."""

@@ -1,0 +1,1 @@
+"""Ask where the best result may lie."""
