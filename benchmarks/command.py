@@ -43,7 +43,7 @@ READ = """
 import sys, time
 import timing
 from whichnext.sheets.job import Aim
-from whichnext.sheets.sheet import read_sheet
+from whichnext.sheets.opening import read_sheet
 start = time.perf_counter()
 rows = len(read_sheet(sys.argv[1], Aim({"y": "maximize"})).inputs)
 print(f"{rows:12,} rows {time.perf_counter() - start:6.1f} s {timing.peak_megabytes():6.0f} MB")

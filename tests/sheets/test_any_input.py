@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from whichnext.errors import InputError
 from whichnext.sheets.job import Aim
-from whichnext.sheets.sheet import read_sheet
+from whichnext.sheets.opening import read_sheet
 from whichnext.tables.reader import read_table
 from whichnext.tables.writer import table_bytes
 

@@ -4,7 +4,7 @@ import pytest
 
 from whichnext.errors import InputError
 from whichnext.sheets.job import Aim, Columns
-from whichnext.sheets.sheet import read_sheet
+from whichnext.sheets.opening import read_sheet
 
 N, MEASURED = 24, 16
 rng = np.random.default_rng(0)

@@ -40,7 +40,7 @@ def compare(
     from whichnext.cli import output
     from whichnext.evaluation.comparing import compare_sheet
     from whichnext.evaluation.page import PAGES
-    from whichnext.sheets.sheet import read_sheet
+    from whichnext.sheets.opening import read_sheet
     from whichnext.tables import writer
 
     for path in filter(None, [*(out or ()), curves]):

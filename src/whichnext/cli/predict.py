@@ -24,7 +24,7 @@ def predict(
     """Predict every unanswered row, with its uncertainty. FILE may be a study."""
     from whichnext.cli import output
     from whichnext.sheets import predicting, rounds, standing
-    from whichnext.sheets.sheet import read_candidates, read_sheet
+    from whichnext.sheets.opening import read_candidates, read_sheet
     from whichnext.study import Study, is_study, picks
 
     output.check_out(out, [file, candidates, space])

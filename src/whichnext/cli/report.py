@@ -26,7 +26,7 @@ def report(
     """Show what the model has learned, and how far to trust it."""
     from whichnext.cli import output
     from whichnext.evaluation import reporting
-    from whichnext.sheets.sheet import read_sheet
+    from whichnext.sheets.opening import read_sheet
     from whichnext.study import Study, is_study
     from whichnext.tables import writer
 

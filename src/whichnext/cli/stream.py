@@ -24,7 +24,7 @@ def stream(
     FILE holds the rows that are labelled already.
     """
     from whichnext.cli import output
-    from whichnext.sheets.sheet import read_sheet
+    from whichnext.sheets.opening import read_sheet
     from whichnext.sheets.sieve import Sieve
 
     sheet = read_sheet(file, aim, columns, reading)

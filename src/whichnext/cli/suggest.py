@@ -33,7 +33,7 @@ def suggest(
     """
     from whichnext.cli import output
     from whichnext.sheets import rounds, suggesting
-    from whichnext.sheets.sheet import read_sheet
+    from whichnext.sheets.opening import read_sheet
 
     count, fixed = options.count(n), options.pairs(fix, "--fix")
     output.check_out(out, [file, candidates, space])

@@ -16,8 +16,8 @@ from whichnext.errors import InputError
 from whichnext.learner import Learner
 from whichnext.sheets import inputs
 from whichnext.sheets.job import Aim, Columns, Method
+from whichnext.sheets.making import make_sheet
 from whichnext.sheets.results import read_results
-from whichnext.sheets.sheet import make_sheet
 from whichnext.study import Study, is_study
 from whichnext.tables.options import Reading
 from whichnext.tables.reader import from_frame, read_table

@@ -16,7 +16,8 @@ from whichnext.candidates.folder import Folder
 from whichnext.candidates.folder.files import Block, Files
 from whichnext.sheets import beforehand, inputs, roles
 from whichnext.sheets.job import Aim, Columns
-from whichnext.sheets.sheet import Sheet, make_sheet
+from whichnext.sheets.making import make_sheet
+from whichnext.sheets.sheet import Sheet
 from whichnext.tables import spelling
 from whichnext.tables.reader import from_frame
 from whichnext.tables.table import Table

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -12,16 +12,12 @@ import numpy as np
 import polars as pl
 
 from whichnext.arrays import Array, Positions
-from whichnext.errors import InputError
 from whichnext.features.encoding import Encoding
-from whichnext.features.images import image_table
 from whichnext.goals import Goal
 from whichnext.learner import Learner
-from whichnext.sheets import beforehand, choices, inputs, other_results, roles
+from whichnext.sheets import beforehand, inputs, roles
 from whichnext.sheets.job import Aim, Columns, Method
-from whichnext.sheets.results import Results, read_results
-from whichnext.tables.options import Reading
-from whichnext.tables.reader import Source, from_frame, read_table
+from whichnext.sheets.results import Results
 from whichnext.tables.table import Table
 
 
@@ -183,139 +179,3 @@ class Sheet:
         learner.fail(self.ids(results.failed))
         learner.hold(self.ids(results.pending))
         learner.skip(self.blank)
-
-
-def read_sheet(
-    file: Source,
-    aim: Aim,
-    columns: Columns | None = None,
-    reading: Reading | None = None,
-    *,
-    candidates: Source | None = None,
-    candidates_sheet: str | None = None,
-    space: Any = None,
-    labelled: bool = False,
-    choosing: bool = False,
-    name: str = "",
-    scheduler: Any = None,
-) -> Sheet:
-    """`space` is a `Space` or its file, and with one `file` need not exist yet.
-
-    `labelled` says that every row should have an answer, and `choosing` that a goal's column may
-    be known before a run. `name` is for uploaded bytes.
-    """
-    hints = [goal.name for goal in aim.parsed()]
-    if candidates is not None and space is not None:
-        raise InputError("Give either --candidates or --space, not both.")
-    if isinstance(space, str | Path):
-        from whichnext.candidates.space import Space
-
-        space = Space.from_toml(space)
-    if space is not None and not isinstance(file, bytes) and not Path(file).exists():
-        table = replace(from_frame(pl.DataFrame(), str(file)), path=Path(file))
-        table.note(f"There is no file {file} yet, so the search starts from nothing.")
-    else:
-        table = _read(file, hints, reading, name)
-    if isinstance(candidates, str | Path) and is_parquet_folder(candidates):
-        from whichnext.sheets.folder import folder_sheet  # which builds on this module
-
-        return folder_sheet(table, aim, columns, Path(candidates), scheduler, choosing)
-    if scheduler is not None:
-        raise InputError("--scheduler is for --candidates with a folder of Parquet files.")
-    other = None
-    if candidates is not None:
-        other = read_candidates(candidates, table, reading, candidates_sheet, hints)
-    return make_sheet(
-        table, aim, columns, candidates=other, space=space, labelled=labelled, choosing=choosing
-    )
-
-
-def read_candidates(
-    source: Source,
-    beside: Table,
-    reading: Reading | None,
-    title: str | None,
-    hints: Sequence[str] = (),
-) -> Table:
-    """The second file. `title` names its sheet; `hints` serve if the first file has no columns."""
-    names = [name for name in beside.columns if name not in beside.unnamed] or hints
-    # In the same workbook they are on another sheet; in another, maybe on one of that name.
-    is_same = not isinstance(source, bytes) and Path(source) == beside.path
-    leaning = {beside.sheet or "": -1 if is_same else 1}
-    return _read(source, names, replace(reading or Reading(), sheet=title), leaning=leaning)
-
-
-def make_sheet(
-    table: Table,
-    aim: Aim,
-    columns: Columns | None = None,
-    *,
-    candidates: Table | None = None,
-    space: Any = None,
-    labelled: bool = False,
-    choosing: bool = False,
-) -> Sheet:
-    """`read_sheet` for tables that are read already."""
-    columns = columns or Columns()
-    if not table.columns:
-        if space is None and candidates is None:
-            raise InputError(f"{table.name} is empty. It needs a header and rows, or a --space.")
-        names = [*(space.variables if space is not None else ()), *(g.name for g in aim.parsed())]
-        table = replace(table, cells=pl.DataFrame(schema=dict.fromkeys(names, pl.String)))
-    aim = choices.aim_in(table, aim)
-    if not len(table) and space is None and candidates is None:
-        raise InputError(
-            f"{table.name} has no rows yet. Add some, or give --candidates or --space."
-        )
-    goals = aim.parsed()
-    table = table.without_stand_ins([goal.name for goal in goals])
-    results = read_results(table, goals, labelled or candidates is not None or space is not None)
-    table = table.without_stand_ins(other_results.waiting_formulas(table, results.untried))
-    known = []
-    if choosing and space is None:
-        known = beforehand.known_columns(table, candidates, goals, results, columns.use, labelled)
-        columns = replace(columns, use=[n for n in columns.use if table.find(n) not in known])
-        results = beforehand.without(results, known)
-    for name in known:
-        table.note(f"{name!r} is known before a run, so it is also an input.")
-    if candidates is not None:
-        unread = [goal.name for goal in goals if goal.name not in known]
-        candidates = inputs.renamed(candidates, table, unread)
-    tables = [table] if candidates is None else [candidates, table]
-    given = choices.given_roles(
-        tables, goals, columns if space is None else replace(columns, cost=None)
-    )
-    given |= dict.fromkeys(known, "number")
-    if space is not None:
-        found, typed = inputs.in_space(table, space, given)
-    else:
-        extra = np.ones(0 if candidates is None else len(candidates), dtype=bool)
-        measured, untried = np.append(~extra, results.answered), np.append(extra, results.untried)
-        found = roles.infer(tables, given, measured, untried, goals[0].has_classes)
-        typed = inputs.typed(tables, found)
-        choices.check_costs(tables, found, typed, untried)
-        if not untried.any():
-            other_results.note_doubtful(table, [n for n in typed.columns if n not in given], goals)
-    noise = choices.read_noise(table, goals, columns.noise)
-    return Sheet(table, candidates, space, aim, columns, found, results, typed, noise)
-
-
-def is_parquet_folder(path: str | Path) -> bool:
-    if not Path(path).is_dir():
-        return False
-    from whichnext.candidates.folder.files import parquet_files
-
-    return bool(parquet_files(Path(path)))
-
-
-def _read(
-    source: Source,
-    hints: Sequence[str],
-    reading: Reading | None,
-    name: str = "",
-    leaning: Mapping[str, int] | None = None,
-) -> Table:
-    """A file's table, or a folder's images, each labelled by the subfolder that it is in."""
-    if isinstance(source, bytes) or not Path(source).is_dir():
-        return read_table(source, hints, reading, name, leaning)
-    return replace(from_frame(image_table(source), str(source)), path=Path(source))

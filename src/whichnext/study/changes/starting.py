@@ -19,8 +19,10 @@ from whichnext.features.encoding import Encoding
 from whichnext.features.images import image_table
 from whichnext.goals import SOLE
 from whichnext.sheets.job import Aim, Columns
+from whichnext.sheets.making import make_sheet
+from whichnext.sheets.opening import is_parquet_folder, read_sheet
 from whichnext.sheets.roles import INPUTS
-from whichnext.sheets.sheet import Sheet, is_parquet_folder, make_sheet, read_sheet
+from whichnext.sheets.sheet import Sheet
 from whichnext.study.changes.entry import Entry
 from whichnext.study.changes.sheet_lines import spelled_classes
 from whichnext.study.file import blocks

@@ -13,7 +13,8 @@ from whichnext.candidates.space import Space
 from whichnext.errors import InputError
 from whichnext.sheets import roles
 from whichnext.sheets.job import Aim, Columns
-from whichnext.sheets.sheet import Sheet, make_sheet
+from whichnext.sheets.making import make_sheet
+from whichnext.sheets.sheet import Sheet
 from whichnext.study.changes.starting import with_goal_columns
 from whichnext.study.serving import proposing
 from whichnext.study.study import Study
