@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated
-
-import typer
 
 from whichnext.cli import options
 from whichnext.cli.new import By, StudyFile
@@ -21,15 +20,11 @@ if TYPE_CHECKING:
 ECHOED = 50
 _ANSWER = re.compile(r"\s*(\d{1,15})\s*(?:[.:]([^=]+))?=(.*)", re.DOTALL)
 _MARKS = {"skip": "Skipped", "cancel": "Cancelled", "retract": "Withdrew the answer of"}
-Ids = list[int] | None
+Ids = Sequence[int]
 Answers = Annotated[
     options.Names,
-    typer.Argument(metavar="[ID=VALUE... | SHEET]", help="Answers, or a filled-in sheet."),
+    options.argument("[ID=VALUE... | SHEET]", "Answers, or a filled-in sheet."),
 ]
-
-
-def _flag(name: str, text: str) -> object:
-    return typer.Option(name, help=text)
 
 
 def ask(
@@ -37,10 +32,14 @@ def ask(
     n: options.Count = "5",
     out: options.Out = None,
     style: options.Format = options.Style.table,
-    fix: options.Fix = None,
+    fix: options.Fix = (),
     replicates: options.Replicates = 1,
-    audit: Annotated[bool, _flag("--audit", "Draw at random, to test the model only.")] = False,
-    pending: Annotated[bool, _flag("--pending", "Only show the rows asked for earlier.")] = False,
+    audit: Annotated[
+        bool, options.flag("--audit", "Draw at random, to test the model only.")
+    ] = False,
+    pending: Annotated[
+        bool, options.flag("--pending", "Only show the rows asked for earlier.")
+    ] = False,
     by: By = None,
 ) -> None:
     """Choose a study's next rows. They are pending until told or cancelled.
@@ -82,15 +81,14 @@ def ask(
         output.write_listing(listing, out)
 
 
-@options.grouped
 def tell(
     study: StudyFile,
-    answers: Answers = None,
+    answers: Answers = (),
     *,
-    skip: Annotated[Ids, options.option("--skip", "ID", "Never offer this row.")] = None,
-    cancel: Annotated[Ids, options.option("--cancel", "ID", "It is no longer pending.")] = None,
-    retract: Annotated[Ids, options.option("--retract", "ID", "Withdraw its answer.")] = None,
-    undo: Annotated[bool, _flag("--undo", "Take back your last change.")] = False,
+    skip: Annotated[Ids, options.option("--skip", "ID", "Never offer this row.")] = (),
+    cancel: Annotated[Ids, options.option("--cancel", "ID", "It is no longer pending.")] = (),
+    retract: Annotated[Ids, options.option("--retract", "ID", "Withdraw its answer.")] = (),
+    undo: Annotated[bool, options.flag("--undo", "Take back your last change.")] = False,
     by: By = None,
     reading: options.Reading,
 ) -> None:
@@ -103,7 +101,7 @@ def tell(
     from whichnext.study import Study
 
     opened = Study(study, by=by)
-    marks = {verb: ids for verb, ids in zip(_MARKS, (skip, cancel, retract), strict=True) if ids}
+    marks = {verb: [*ids] for verb, ids in zip(_MARKS, (skip, cancel, retract), strict=True) if ids}
     if bool(answers) + len(marks) + undo != 1:
         raise InputError(
             "Give one of: answers as ID=VALUE, a filled-in sheet, --skip, --cancel, --retract "
@@ -166,7 +164,7 @@ def _listed(ids: list[int]) -> str:
     return f"id{'s' * (len(ids) > 1)} {', '.join(map(str, ids[:20]))}{more}"
 
 
-def _cells(answers: list[str], results: list[str]) -> dict[int, dict[str, str]]:
+def _cells(answers: Sequence[str], results: list[str]) -> dict[int, dict[str, str]]:
     cells: dict[int, dict[str, str]] = {}
     for answer in answers:
         if not (found := _ANSWER.fullmatch(answer)):

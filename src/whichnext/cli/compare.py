@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -11,18 +12,17 @@ from whichnext.cli.options import Aim, Columns, Names, Reading, Style, option
 Number = int | None
 
 
-@options.grouped
 def compare(
     file: options.File,
     aim: Aim,
     *,
-    strategy: Annotated[Names, option("--strategy", "NAME", "Repeat it to run several.")] = None,
-    model: Annotated[Names, option("--model", "NAME", "Repeat it to run several.")] = None,
-    labels: Annotated[Number, option("--labels --budget", "N", "Labels in one replay.")] = None,
+    strategy: Annotated[Names, option("--strategy", "NAME", "Repeat it to run several.")] = (),
+    model: Annotated[Names, option("--model", "NAME", "Repeat it to run several.")] = (),
+    budget: Annotated[Number, option("--budget --labels", "N", "Labels in one replay.")] = None,
     batch: Annotated[Number, option("--batch -n", "N", "Labels in one step.")] = None,
     start: Annotated[Number, option("--start", "N", "Random labels to begin with.")] = None,
     repeats: Annotated[int, option("--repeats", "N", "Replays of each; 20 by default.")] = 20,
-    metric: Annotated[Names, option("--metric", "NAME", "The first one is judged.")] = None,
+    metric: Annotated[Names, option("--metric", "NAME", "The first one is judged.")] = (),
     test: Annotated[float | None, option("--test", "SHARE", "Held out; 0.3 by default.")] = None,
     pool: Annotated[Number, option("--pool", "N", "The most rows to choose from.")] = None,
     seed: options.Seed = 0,
@@ -30,8 +30,8 @@ def compare(
     scheduler: options.Scheduler = None,
     style: options.Format = Style.table,
     out: Annotated[
-        list[Path] | None, option("--out", "FILE", "The page (.html) or the table (.csv), or both.")
-    ] = None,
+        Sequence[Path], option("--out", "FILE", "The page (.html), plot (.png) or table (.csv).")
+    ] = (),
     curves: Annotated[Path | None, option("--curves", "FILE", "The curves, as a table.")] = None,
     columns: Columns,
     reading: Reading,
@@ -43,7 +43,7 @@ def compare(
     from whichnext.sheets.opening import read_sheet
     from whichnext.tables import writer
 
-    for path in filter(None, [*(out or ()), curves]):
+    for path in filter(None, [*out, curves]):
         writer.check_target(path, [file])
         if path is curves or path.suffix.lower() not in PAGES:
             writer.table_suffix(path.name)
@@ -52,13 +52,13 @@ def compare(
     with output.progress("Replaying") as update:
         result = compare_sheet(
             sheet,
-            strategies=strategy,
-            models=model,
-            budget=labels,
+            strategies=strategy or None,
+            models=model or None,
+            budget=budget,
             batch=batch,
             start=start,
             repeats=repeats,
-            metrics=metric,
+            metrics=metric or None,
             test=test,
             pool=pool,
             seed=seed,
@@ -72,7 +72,7 @@ def compare(
         output.say(*output.table_lines(table.header, table.rows), "", *result.findings())
     else:
         output.show(result.summary(), style)
-    for path in out or ():
+    for path in out:
         result.save(path, [file])
         output.note(f"Wrote {path}.")
     if curves is not None:

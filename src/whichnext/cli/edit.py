@@ -5,8 +5,6 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Annotated, Any
 
-import typer
-
 from whichnext.cli import options
 from whichnext.cli.new import By, Classes, StudyFile
 from whichnext.errors import InputError
@@ -14,14 +12,13 @@ from whichnext.errors import InputError
 Add = Annotated[Path | None, options.option("--add", "FILE", "More candidates, or results.")]
 
 
-@options.grouped
 def edit(
     study: StudyFile,
     *,
     add: Add = None,
-    classes: Classes = None,
+    classes: Classes = (),
     aim: options.Aim,
-    no_limits: Annotated[bool, typer.Option("--no-require", help="Drop every limit.")] = False,
+    no_limits: Annotated[bool, options.flag("--no-require", "Drop every limit.")] = False,
     space: options.SpaceFile = None,
     model: options.Model = None,
     strategy: options.Strategy = None,

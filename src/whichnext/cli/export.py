@@ -5,8 +5,6 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
 from whichnext.cli import options
 from whichnext.cli.new import StudyFile
 from whichnext.errors import InputError
@@ -14,12 +12,12 @@ from whichnext.errors import InputError
 
 def export(
     study: StudyFile,
-    file: Annotated[Path | None, typer.Argument(metavar="[FILE]", help="As --out.")] = None,
+    file: Annotated[Path | None, options.argument("[FILE]", "As --out.")] = None,
     out: options.Out = None,
     style: options.Format = options.Style.csv,
-    details: Annotated[bool, typer.Option("--details", help="Add id, status, who, when.")] = False,
-    history: Annotated[bool, typer.Option("--history", help="Every event instead.")] = False,
-    model: Annotated[bool, typer.Option("--model", help="The fitted model instead.")] = False,
+    details: Annotated[bool, options.flag("--details", "Add id, status, who, when.")] = False,
+    history: Annotated[bool, options.flag("--history", "Every event instead.")] = False,
+    model: Annotated[bool, options.flag("--model", "The fitted model instead.")] = False,
 ) -> None:
     """Print a study's rows and columns as CSV, with the answers filled in.
 

@@ -5,20 +5,17 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
 from whichnext.cli import options
 
-StudyFile = Annotated[Path, typer.Argument(metavar="STUDY", help="The study's file.")]
+StudyFile = Annotated[Path, options.argument("STUDY", "The study's file.")]
 By = Annotated[str | None, options.option("--by", "NAME", "Your name in the history.")]
 Classes = Annotated[options.Names, options.option("--class", "NAME", "A class to offer labellers.")]
 Rows = Annotated[
     Path | None,
-    typer.Argument(metavar="[FILE]", help="Rows and results so far. Optional with --space."),
+    options.argument("[FILE]", "Rows and results so far. Optional with --space."),
 ]
 
 
-@options.grouped
 def new(
     study: StudyFile,
     file: Rows = None,
@@ -28,7 +25,7 @@ def new(
     candidates_sheet: options.CandidatesSheet = None,
     space: options.SpaceFile = None,
     budget: options.Budget = None,
-    classes: Classes = None,
+    classes: Classes = (),
     by: By = None,
     method: options.Method,
     columns: options.Columns,
@@ -45,7 +42,7 @@ def new(
 
     more = {"candidates": candidates, "candidates_sheet": candidates_sheet, "space": space}
     sheet = first_sheet(file, aim, columns, reading, **more)
-    made = Study.from_sheet(study, sheet, method, budget=budget, classes=classes or (), by=by)
+    made = Study.from_sheet(study, sheet, method, budget=budget, classes=classes, by=by)
     output.note(*sheet.notes)
     output.say(f"Made {study}.", *made.progress().lines)
     output.note(f"Next: whichnext ask {study}, or whichnext serve {study}")

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from whichnext.cli import options
+from whichnext.sheets.job import Method
 
 
-@options.grouped
 def predict(
-    file: options.File,
+    file: options.FileOrStudy,
     aim: options.Aim,
     *,
     candidates: options.Candidates = None,
@@ -21,7 +21,7 @@ def predict(
     columns: options.Columns,
     reading: options.Reading,
 ) -> None:
-    """Predict every unanswered row, with its uncertainty. FILE may be a study."""
+    """Predict every unanswered row, with its uncertainty."""
     from whichnext.cli import output
     from whichnext.sheets import predicting, rounds, standing
     from whichnext.sheets.opening import read_candidates, read_sheet
@@ -49,7 +49,7 @@ def predict(
         if out is not None:
             output.check_out(out, sheet.paths)
             rounds.check_no_results_lost(sheet, out)
-        learner, like = sheet.learner(options.Method(model, None, seed)), sheet.table
+        learner, like = sheet.learner(Method(model, None, seed)), sheet.table
         state = standing.assess(learner, sheet.name_of)
         output.note(*sheet.notes, *output.features(learner), *state.warnings, *state.lines)
         if predicting.is_large(sheet):

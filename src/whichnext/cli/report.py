@@ -5,14 +5,12 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
 from whichnext.cli import options
+from whichnext.sheets.job import Method
 
 
-@options.grouped
 def report(
-    file: Annotated[Path, typer.Argument(metavar="FILE|STUDY", help="A table, or a study.")],
+    file: options.FileOrStudy,
     aim: options.Aim,
     *,
     out: Annotated[
@@ -38,7 +36,7 @@ def report(
         found = reporting.report(Study(file))
     else:
         sheet = read_sheet(file, aim, columns, reading, labelled=True, choosing=True)
-        learner = sheet.learner(options.Method(model, None, seed))
+        learner = sheet.learner(Method(model, None, seed))
         output.note(*sheet.notes, *output.features(learner))
         found = reporting.report(learner, sheet.name_of)
     if out is not None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-import typer
+import click
 
 from whichnext.cli import options, output
 from whichnext.cli.options import Aim, Columns, Method, Names, Reading, option
@@ -15,15 +15,12 @@ if TYPE_CHECKING:
     from whichnext.running import Progress, Summary
 
 Words = Annotated[
-    list[str],
-    typer.Argument(
-        metavar="PROGRAM", help="After --, with its arguments. A study may precede the --."
-    ),
+    Names,
+    options.argument("PROGRAM", "After --, with its arguments. A study may precede the --."),
 ]
 Number = float | None
 
 
-@options.grouped
 def run(
     words: Words,
     aim: Aim,
@@ -37,10 +34,14 @@ def run(
     ] = None,
     budget: Annotated[int | None, option("--budget", "N", "Stop at N evaluations.")] = None,
     max_cost: Annotated[Number, option("--max-cost", "AMOUNT", "Stop when it is spent.")] = None,
-    max_time: Annotated[Number, option("--max-time", "SECONDS", "Start none after this.")] = None,
-    target: Annotated[Names, option("--target", "[COL=]VALUE", "Stop at this result.")] = None,
+    seconds: Annotated[
+        Number, option("--seconds --max-time", "S", "Start none after this.")
+    ] = None,
+    target: Annotated[Names, option("--target", "[COL=]VALUE", "Stop at this result.")] = (),
     quality: Annotated[Number, option("--quality", "Q", "Stop at this R² or accuracy.")] = None,
-    validate: Annotated[Path | None, option("--validate", "FILE", "Rows to measure it on.")] = None,
+    validation: Annotated[
+        Path | None, option("--validation --validate", "FILE", "Rows to measure it on.")
+    ] = None,
     patience: Annotated[int | None, option("--patience", "N", "Stop if N bring nothing.")] = None,
     workers: Annotated[int | None, option("--workers", "N", "Evaluations at once.")] = None,
     scheduler: options.Scheduler = None,
@@ -67,13 +68,13 @@ def run(
                 job.learner,
                 command,
                 budget,
-                seconds=max_time,
+                seconds=seconds,
                 target=_target(target),
                 quality=quality,
-                validation=job.validation(validate, reading) if validate else None,
+                validation=job.validation(validation, reading) if validation else None,
                 patience=patience,
                 workers=workers,
-                executor=scheduler,
+                scheduler=scheduler,
                 results=job.results,
                 noise=job.noise,
                 table=job.table,
@@ -81,15 +82,15 @@ def run(
             )
     except KeyboardInterrupt:
         output.note(f"Interrupted. The results are in {job.path}. The same command resumes.")
-        raise typer.Exit(130) from None
+        raise
     except running.RunError as error:  # it quotes the program's output, line by line
         output.note(*f"Error: {error}".splitlines())
-        raise typer.Exit(2) from None
+        raise click.exceptions.Exit(2) from None
     output.note(f"The results are in {job.path}, and the logs in {command.folder}.")
     _show(summary, style)
 
 
-def _target(items: list[str] | None) -> Any:
+def _target(items: Names) -> Any:
     if not items:
         return None
     try:
@@ -97,7 +98,9 @@ def _target(items: list[str] | None) -> Any:
             return float(items[0])
         return {name: float(value) for name, value in options.pairs(items, "--target").items()}
     except ValueError as error:
-        raise InputError(f"Write --target as NUMBER or COLUMN=NUMBER, not {items}.") from error
+        raise InputError(
+            f"Write --target as NUMBER or COLUMN=NUMBER, not {list(items)}."
+        ) from error
 
 
 def _status(now: Progress, learner: Any) -> str:

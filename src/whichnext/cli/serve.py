@@ -13,20 +13,21 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
+from whichnext.cli import options
 from whichnext.errors import InputError
 
 TOKEN = "WHICHNEXT_TOKEN"
 
 
 def serve(
-    study: Annotated[Path | None, typer.Argument(metavar="[STUDY]", help="A study's file.")] = None,
+    study: Annotated[Path | None, options.argument("[STUDY]", "A study's file.")] = None,
     host: Annotated[
-        str, typer.Option(help="Any address but loopback needs a token.")
+        str, options.option("--host", "ADDRESS", "Any but loopback, the default, needs a token.")
     ] = "127.0.0.1",
-    port: Annotated[int, typer.Option(help="0 takes any free one.")] = 8765,
-    browser: Annotated[bool, typer.Option(help="Open the page, when run in a terminal.")] = True,
+    port: Annotated[int, options.option("--port", "N", "8765 by default; 0 for any.")] = 8765,
+    browser: Annotated[
+        bool, options.flag("--browser/--no-browser", "Open the page, when run in a terminal.")
+    ] = True,
 ) -> None:
     """Open a local page for a study, or for starting one from a spreadsheet.
 

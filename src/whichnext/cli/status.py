@@ -6,8 +6,6 @@ import sys
 from dataclasses import asdict
 from typing import Annotated
 
-import typer
-
 from whichnext.cli import options
 from whichnext.cli.new import StudyFile
 from whichnext.errors import WhichnextError
@@ -15,7 +13,7 @@ from whichnext.errors import WhichnextError
 
 def status(
     study: StudyFile,
-    quick: Annotated[bool, typer.Option("--quick", help="Count only; fit no model.")] = False,
+    quick: Annotated[bool, options.flag("--quick", "Count only; fit no model.")] = False,
     style: options.Format = options.Style.table,
 ) -> None:
     """Show a study's progress, its model's quality, and whether more answers still pay."""

@@ -4,10 +4,9 @@ import signal
 import sys
 from typing import Annotated, Any
 
-from whichnext.cli.options import Aim, Columns, File, Method, Reading, grouped, option
+from whichnext.cli.options import Aim, Columns, File, Method, Reading, option
 
 
-@grouped
 def stream(
     file: File,
     aim: Aim,

@@ -5,7 +5,6 @@ from __future__ import annotations
 from whichnext.cli import options
 
 
-@options.grouped
 def suggest(
     file: options.File,
     aim: options.Aim,
@@ -16,7 +15,7 @@ def suggest(
     space: options.SpaceFile = None,
     out: options.Out = None,
     style: options.Format = options.Style.table,
-    fix: options.Fix = None,
+    fix: options.Fix = (),
     replicates: options.Replicates = 1,
     budget: options.Budget = None,
     level: options.Level = 0.9,

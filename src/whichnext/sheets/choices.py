@@ -29,15 +29,13 @@ def check_costs(
 
 def aim_in(table: Table, aim: Aim) -> Aim:
     """The aim with each column named as the file names it."""
-    goals = {table.column(name): kind for name, kind in aim.goals.items()}
-    if len(goals) < len(aim.goals):
-        raise InputError("A column is named in two goals. Give each column one.")
+    goals = [(table.column(name), kind) for name, kind in aim.goals.items()]
     names = [parse_requirement(text)[0] for text in aim.require]
     require = [
         text.replace(name, table.column(name), 1)
         for name, text in zip(names, aim.require, strict=True)
     ]
-    return Aim(goals, require)
+    return Aim.of(goals, require)
 
 
 def given_roles(tables: Sequence[Table], goals: Sequence[Goal], columns: Columns) -> dict[str, str]:

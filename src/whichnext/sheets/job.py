@@ -16,6 +16,12 @@ class Aim:
     goals: Mapping[str, str]  # column -> "maximize", "match=7.4", "find=spam", ...
     require: Sequence[str] = ()
 
+    @classmethod
+    def of(cls, goals: Sequence[tuple[str, str]], require: Sequence[str]) -> Aim:
+        if len(dict(goals)) < len(goals):
+            raise InputError("A column is named in two goals. Give each column one.")
+        return cls(dict(goals), require)
+
     def parsed(self) -> tuple[Goal, ...]:
         if not self.goals:
             raise InputError(
