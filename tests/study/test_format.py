@@ -1,11 +1,14 @@
 """The format is a promise: these files must open in every later release, and are never remade."""
 
+import json
 import re
 import shutil
 import sqlite3
+import zipfile
 from contextlib import closing
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import whichnext as wn
@@ -45,6 +48,58 @@ def test_a_version_1_space_opens_and_goes_on():
     assert study.best().tolist() == [1]
     batch = study.ask(2)
     assert batch.ids.tolist() == [3, 4] and all(row["x"] + row["n"] <= 4 for row in batch.rows)
+
+
+def released(name):
+    """A study of simulated rows from the first release, its model file, and what they gave."""
+    with zipfile.ZipFile(HERE / "fixtures" / "v1-goals.zip") as archive:
+        archive.extractall(members=[f"{name}.study", f"{name}.npz"])
+        return json.loads(archive.read("expected.json"))[name]
+
+
+RELEASED = [
+    "maximize", "minimize-space", "match", "regress", "regress-space", "classify", "classify-space",
+    "classify-gp", "find", "text", "pareto", "limit-space", "eg-active", "thompson-clusters",
+]  # fmt: skip
+
+
+@pytest.mark.parametrize("name", RELEASED)
+def test_a_released_study_goes_on_from_its_warm_starts_and_strategy_state(name):
+    expected, study = released(name), wn.Study(f"{name}.study")
+    assert study.table(details=True).write_csv() == expected["csv"]
+    answers = study.history.answers
+    assert (len(answers), len(study.pending)) == (29, 1)
+    batch = study.ask(3)
+    assert len(set(batch.ids) - answers.keys()) == 3
+    rows, goal = study.source.rows(list(answers)), study.goals[0]
+    told, guesses = (
+        [row[goal.name] for row in answers.values()],
+        study.predict(rows, goal=goal.name),
+    )
+    if goal.has_classes:
+        assert np.mean(guesses == told) > 0.7
+    else:
+        assert np.std(guesses - told) < 0.5 * np.std(told)
+    assert study.quality().why
+
+
+@pytest.mark.filterwarnings("ignore:.*outside what the model has seen")
+@pytest.mark.parametrize("name", RELEASED)
+def test_a_released_model_file_predicts_as_it_did(name):
+    expected, model = released(name), wn.load_model(f"{name}.npz")
+    has_classes = wn.Study(f"{name}.study").goals[0].has_classes
+    found = (model.predict_proba if has_classes else model.predict_interval)(expected["rows"])
+    assert np.allclose(found, expected["predictions"], atol=1e-4)
+
+
+def test_what_another_releases_default_left_in_the_history_is_not_used(study):
+    ask = {"kind": "ask", "ids": [0], "scores": [1.0], "audit": False, "model": "Gone()"}
+    ask |= {"strategy": "Gone()", "warm": {"y": "its own"}, "state": "its own", "notes": ["x"]}
+    with study.writing() as log:
+        log.append([ask], "a", "ask")
+    study.tell(range(6), range(6))
+    assert (study.history.warm, study.history.state, study.history.notes) == ({}, None, {})
+    assert len(study.ask(2)) == 2
 
 
 def test_the_schema_is_still_the_fixtures_and_is_documented(study):

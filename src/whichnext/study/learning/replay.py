@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 import polars as pl
 
+from whichnext.defaults import opening
 from whichnext.errors import InputError
 from whichnext.features.containers import from_plain
 from whichnext.goals import Goal
@@ -45,7 +46,9 @@ class Replay:
             encoding=settings.encoding_beside(self._path),
             record=settings.record,
         )
-        catch_up(learner, settings, self._events(), is_new=True)
+        events = self._events()
+        _forget_other_defaults(learner, settings, events)
+        catch_up(learner, settings, events, is_new=True)
         learner.journal = read_only
         return learner
 
@@ -102,10 +105,18 @@ def _rows(learner: Learner, ids: Sequence[int]) -> pl.DataFrame:
     return as_frame(source.table(np.array(ids, dtype=np.intp)))
 
 
-def _forget(events: list[Event]) -> None:
+def _forget(events: Iterable[Event]) -> None:
     for event in events:
         for key in ("state", "notes", "warm"):
             event.pop(key, None)
+
+
+def _forget_other_defaults(learner: Learner, settings: Settings, events: list[Event]) -> None:
+    """Another release may have had another model or strategy under the same name."""
+    model, strategies = repr(learner.model), map(repr, (learner.strategy, opening(learner.task)))
+    if not isinstance(settings.model, dict) and not isinstance(settings.strategy, dict):
+        own = {(model, strategy) for strategy in strategies}
+        _forget(e for e in events if e["kind"] == "ask" and (e["model"], e["strategy"]) not in own)
 
 
 def _given(what: str, saved: Any, objects: dict[str, Any]) -> Any:
