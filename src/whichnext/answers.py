@@ -27,8 +27,8 @@ def read_ids(ids: Any, count: int) -> Positions:
     for wrong in array[(array < 0) | (array >= count)][:1]:
         span = f"Ids run from 0 to {count - 1}." if count else "Ask first, or use add."
         raise InputError(f"No row has the id {wrong}. {span}")
-    values, counts = np.unique(array, return_counts=True)
-    for twice in values[counts > 1][:1]:
+    ordered = np.sort(array)
+    for twice in ordered[1:][ordered[1:] == ordered[:-1]][:1]:
         raise InputError(f"The id {twice} is given twice. A replicate is a new row: add it.")
     return array.astype(np.intp)
 
@@ -41,6 +41,8 @@ def read_outcomes(
     failed = [False] * len(ids)
     for goal in goals:
         cells = columns.get(goal.name, [])
+        if _are_sound(cells, goal):
+            continue
         for at, cell in enumerate(cells):
             if cell is None:
                 continue
@@ -50,8 +52,8 @@ def read_outcomes(
                 failed[at], cells[at] = True, None
             else:
                 cells[at] = _number(cell, goal.name, ids[at])
-    for at, row in enumerate(zip(*columns.values(), strict=True)):
-        if row[0] is None and all(cell is None for cell in row) and not failed[at]:
+    for at, first in enumerate(next(iter(columns.values()))):
+        if first is None and not failed[at] and all(c[at] is None for c in columns.values()):
             raise InputError(
                 f"The answer for id {ids[at]} is empty. Leave that id out, cancel it, or say "
                 "that it failed."
@@ -139,6 +141,14 @@ def _plain(cell: Any) -> Any:
     cell = cell.item() if isinstance(cell, np.generic) else cell
     cell = cell.decode(errors="backslashreplace") if isinstance(cell, bytes) else cell
     return None if is_missing(cell) or cell == "" else cell
+
+
+def _are_sound(cells: list[Any], goal: Goal) -> bool:
+    """A quick yes for the usual column, which need not be read cell by cell."""
+    kinds = set(map(type, cells))
+    if goal.has_classes:
+        return kinds <= {int, bool, str}
+    return kinds == {float} and math.isfinite(sum(cells))
 
 
 def _number(cell: Any, name: str, row: int) -> float:

@@ -47,9 +47,12 @@ def stack(parts: Sequence[Features]) -> Features:
 
 
 def squared_norms(X: Features) -> Array:
-    if is_sparse(X):
-        return np.asarray(X.multiply(X).sum(axis=1)).ravel()
-    return np.einsum("ij,ij->i", X, X)
+    if not is_sparse(X):
+        return np.einsum("ij,ij->i", X, X)
+    X = X.tocsr()
+    X = X if X.has_canonical_format else X.tocoo().tocsr()  # adds up a cell's repeated entries
+    sums = np.add.reduceat(np.append(X.data**2, X.dtype.type(0)), X.indptr[:-1])
+    return sums * (X.indptr[1:] > X.indptr[:-1])
 
 
 def squared_distances(A: Features, B: Features) -> Array:

@@ -150,6 +150,8 @@ def keep(chosen: Selection, which: Positions) -> Selection:
 
 def affordable(costs: Scores, money: float) -> Positions:
     """Going down the batch, the picks that still fit."""
+    if costs.sum() <= money:
+        return np.arange(len(costs))
     kept = []
     for at, cost in enumerate(costs):
         if cost <= money:

@@ -57,9 +57,8 @@ class History:
 
     def labelled(self, name: str) -> Positions:
         """The ids that train the model of this result."""
-        return sorted_ids(
-            i for i, row in self.answers.items() if name in row and i not in self.audit
-        )
+        ids = [i for i, row in self.answers.items() if name in row]
+        return sorted_ids(set(ids) - self.audit if self.audit else ids)
 
     def incomplete(self, names: Iterable[str]) -> list[int]:
         """Rows that were asked for and came back without a result that earlier rows gave."""

@@ -95,7 +95,10 @@ class Rows:
         else:
             size = min(size, len(scores))
             near = np.flatnonzero(scores >= np.partition(scores, -size)[-size])
-            positions = near[np.lexsort((self.lots(near), -scores[near]))[:size]]
+            positions = near[np.argsort(-scores[near])]
+            ordered = scores[positions]
+            if (ordered[1:] == ordered[:-1]).any():  # sorting by two keys is ten times as slow
+                positions = near[np.lexsort((self.lots(near), -scores[near]))[:size]]
         return positions, scores[positions]
 
     def best(self, score: Scorer, rng: np.random.Generator) -> tuple[int, float]:

@@ -76,9 +76,9 @@ def _kind(column: pl.Series, folder: str) -> str:
         return "number"
     if len(sample) and sample.str.contains(r"^\[[-+\d.eE\s,]*\d[.\s]*\]$").all():
         return "vectors"
-    if images.names_images(column, folder):
+    if images.names_images(sample, folder):
         return "images"
-    if is_free_text(column) and not images.names_images(column, None):
+    if is_free_text(sample) and not images.names_images(sample, None):
         return "text"
     if not _seldom_repeats(column, len(sample), len(distinct)):
         return "category"

@@ -72,7 +72,8 @@ class Category:
 
     @classmethod
     def fit(cls, column: pl.Series) -> Category:
-        counts = words(column).alias("level").value_counts(name="count")
+        counts = _countable(column).alias("level").value_counts(name="count")
+        counts = counts.with_columns(words(counts["level"])).group_by("level").sum()
         if len(counts) > MANY_LEVELS and (counts["count"] > 1).any():
             counts = counts.filter(pl.col("count") > 1)
         common = counts.sort("count", "level", descending=[True, False]).head(MAX_LEVELS)
@@ -87,8 +88,12 @@ class Category:
 
     def transform(self, column: pl.Series) -> Features:
         count = len(self.levels)
-        codes = words(column).cast(pl.Enum(self.levels), strict=False).to_physical()
-        positions = codes.cast(pl.Int32).fill_null(count).to_numpy()
+        column = _countable(column)
+        distinct = column.unique()  # tidying every cell would take most of the time
+        codes = words(distinct).cast(pl.Enum(self.levels), strict=False).to_physical()
+        codes = codes.cast(pl.Int32).fill_null(count)
+        positions = column.replace_strict(distinct, codes, return_dtype=pl.Int32).to_numpy()
+        positions = positions.astype(np.intp)  # an empty column keeps its own type
         if count <= DENSE_LEVELS:
             return np.eye(count + 1, count, dtype=np.float32)[positions]
         from scipy import sparse
@@ -146,6 +151,11 @@ class Vectors:
                 f"at position {wrong[0]} does not. Correct it or leave it empty."
             )
         return vectors
+
+
+def _countable(column: pl.Series) -> pl.Series:
+    is_text = column.dtype in (pl.String, pl.Categorical)
+    return column.cast(pl.String).fill_null("") if is_text else words(column)
 
 
 def _lists(column: pl.Series) -> pl.Series:

@@ -9,17 +9,19 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from whichnext.arrays import Features
+from whichnext.arrays import Array, Features, squared_norms, stack
+from whichnext.blocks import walk
 from whichnext.features.columns import some_words, words
 from whichnext.features.domain import sample_positions
 
 # Scripts that put no spaces between words count a word for each character.
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
+TEXTS_AT_ONCE = 4096
 
 
 def is_free_text(column: pl.Series) -> bool:
     """Sentences, or phrases that seldom repeat. "Sample 1", "Sample 2" count as one phrase."""
-    sample = some_words(column)
+    sample = some_words(column).str.slice(0, 1000)
     if not len(sample):
         return False
     length: Any = sample.str.count_matches(rf"[{UNSPACED}]|\S*\w\S*").mean()
@@ -33,7 +35,7 @@ def is_free_text(column: pl.Series) -> bool:
 
 @dataclass(frozen=True)
 class Words:
-    """TF-IDF, sparse, over the words in a sample of the column."""
+    """TF-IDF with logarithmic counts, sparse, over the words in a sample of the column."""
 
     name: str
     terms: tuple[str, ...]
@@ -41,11 +43,11 @@ class Words:
 
     @classmethod
     def fit(cls, column: pl.Series) -> Words:
-        texts = _spaced(column[sample_positions(len(column))])
-        if not texts.str.contains(r"[\p{L}\p{N}]").any():
-            return cls(column.name, ("",), (1.0,))
-        fitted = _vectorizer().fit(texts)
-        return cls(column.name, tuple(fitted.get_feature_names_out()), tuple(fitted.idf_.tolist()))
+        tokens = _tokens(column[sample_positions(len(column))])
+        terms = tuple(_flat(tokens).unique().sort()) or ("",)
+        texts_with = np.bincount(_counts(tokens, pl.Enum(terms)).indices, minlength=len(terms))
+        idf = 1 + np.log((1 + len(tokens)) / (1 + texts_with))
+        return cls(column.name, terms, tuple(idf.tolist()))
 
     @property
     def layout(self) -> list[tuple[Any, int]]:
@@ -55,21 +57,36 @@ class Words:
         return f"text, as TF-IDF of {len(self.terms):,} words"
 
     def transform(self, column: pl.Series) -> Features:
-        texts = _spaced(column).to_list()
-        return self._fitted.transform(texts or [""])[: len(texts)]  # it refuses an empty list
+        terms, idf = self._lookup
+
+        def weigh(block: slice) -> Features:
+            X = _counts(_tokens(column[block]), terms)
+            X.data = (1 + np.log(X.data)) * idf[X.indices]
+            X.data /= np.sqrt(squared_norms(X)).repeat(np.diff(X.indptr))
+            return X
+
+        return stack(walk(weigh, len(column), TEXTS_AT_ONCE))
 
     @cached_property
-    def _fitted(self) -> Any:
-        vectorizer = _vectorizer(self.terms)
-        vectorizer.idf_ = np.array(self.idf)
-        return vectorizer
+    def _lookup(self) -> tuple[pl.Enum, Array]:
+        return pl.Enum(self.terms), np.array(self.idf)
 
 
-def _vectorizer(terms: tuple[str, ...] | None = None) -> Any:
-    from sklearn.feature_extraction.text import TfidfVectorizer
+def _tokens(column: pl.Series) -> pl.Series:
+    """Polars splits text five times as fast as scikit-learn's vectoriser, and on all cores."""
+    return words(column).str.to_lowercase().str.extract_all(rf"[{UNSPACED}]|[\w--[{UNSPACED}]]+")
 
-    return TfidfVectorizer(sublinear_tf=True, token_pattern=r"\w+", vocabulary=terms)
+
+def _flat(tokens: pl.Series) -> pl.Series:
+    return tokens.filter(tokens.list.len() > 0).explode()
 
 
-def _spaced(column: pl.Series) -> pl.Series:
-    return words(column).str.replace_all(f"([{UNSPACED}])", " $1 ")
+def _counts(tokens: pl.Series, terms: pl.Enum) -> Features:
+    """Sparse (texts, terms). Other words are left out."""
+    from scipy.sparse import coo_matrix
+
+    codes = _flat(tokens).cast(terms, strict=False).to_physical()
+    rows = np.arange(len(tokens)).repeat(tokens.list.len())[codes.is_not_null().to_numpy()]
+    cells = np.ones(len(rows)), (rows, codes.drop_nulls().to_numpy())
+    # By way of columns, where the rows are in order already, nothing has to be sorted.
+    return coo_matrix(cells, (len(tokens), len(terms.categories))).tocsc().tocsr()

@@ -73,7 +73,7 @@ class Pointwise(Strategy):
         """Each pick is the best once the earlier ones are believed to come back as predicted."""
         left = np.arange(len(context.candidates))
         size = max(SHORTLIST, 4 * n)
-        believed, apart = context.believing_pending(), Apart(context)
+        believed, apart = context.believing_pending(), Apart(context, n)
         if len(left) > 2 * size:
             # The leaders may all be neighbours, which one pick makes worthless, so add others.
             leaders, _ = self.leaders(_with_models(believed, "rough"), size)
@@ -140,4 +140,4 @@ def _with_models(context: Context, form: str) -> Context:
 
 def first_apart(context: Context, order: Positions, n: int) -> Positions:
     """The first n places in `order`, passing over near-copies of a pending or an earlier row."""
-    return Apart(context).take(order, n)
+    return Apart(context, n).take(order, n)

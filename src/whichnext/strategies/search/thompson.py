@@ -26,7 +26,7 @@ class Thompson(Strategy):
     def select(self, context: Context, n: int) -> Selection:
         contenders = _contenders(context, max(JOINT_ROWS, n))
         X, weights = context.candidates[contenders], context.among(contenders).weights()
-        apart, left = Apart(context), np.arange(len(contenders))
+        apart, left = Apart(context, n), np.arange(len(contenders))
         picks, scores = [], []
         for draw in merit(_draws(context.model, X, n, context.rng), context.outcomes[0].target):
             worth = draw if weights is None else self.scale.weigh(draw, weights, draw.min())
