@@ -16,6 +16,7 @@ from whichnext.arrays import Array, Scores
 from whichnext.candidates.space.region import Region
 
 ROUNDS = 5
+SETTLED = 0.01  # in U; a Newton step as short as this leaves almost nothing to gain
 RANDOM_MOVES = 16
 FULL_CURVATURE = 12  # with more variables than this, only the diagonal is measured
 RADII = 0.5 ** np.arange(0, 14, 1.5)[:, None]  # no step goes farther in U
@@ -51,12 +52,16 @@ class Climb:
             before, U = U, axes.unit(V)
             strides = np.abs(U - before).max(axis=1)
             widths = np.clip(strides / 8, widths / 8, 3e-4).clip(min=2e-6)
-            stalls = stalls + 1 if strides.max() < 1e-5 else 0
-            if stalls > (rough or flat):
+            if rough or flat:  # a random move may succeed at any time
+                stalls = stalls + 1 if strides.max() < 1e-5 else 0
+                bar = np.sort(values)[len(V) // 2] if done == 1 else -np.inf  # laggards drop out
+                going = (values >= bar) & (stalls < 2)
+            else:  # a point goes on while it still moves, and may yet overtake the leader
+                going = (values + gains * (rounds - done) / 2 >= values.max()) & (strides > SETTLED)
+            if not going.any():
                 break
-            if done == 1:  # by now the laggards are known
-                kept = np.argsort(-values, kind="stable")[: (len(V) + 1) // 2]
-                V, U, before, values, widths = (a[kept] for a in (V, U, before, values, widths))
+            going[values.argmax()] = True
+            V, U, before, values, widths = (a[going] for a in (V, U, before, values, widths))
         best = int(values.argmax())
         return V[best], float(values[best])
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from whichnext.arrays import Array, Features, Scorer, Scores, squared_distances, stack, top
+from whichnext.arrays import Array, Features, Scorer, Scores, squared_norms, stack, top
 from whichnext.blocks import map_blocks
 from whichnext.candidates.rows import Rows, checked
 from whichnext.candidates.space.climbing import Climb
@@ -79,5 +79,5 @@ def _leaders(U: Array, values: Scores, rng: np.random.Generator) -> Array:
     picks: list[int] = []
     while apart.any() and len(picks) < STARTS:
         picks.append(int(apart.argmax()))
-        apart &= squared_distances(U, U[picks[-1:]])[:, 0] > APART**2
+        apart &= squared_norms(U - U[picks[-1]]) > APART**2
     return order[picks]
