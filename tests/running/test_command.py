@@ -57,7 +57,7 @@ def test_a_program_is_driven_and_each_evaluation_has_its_folder(capsys):
     words = program('echo meshing; echo careful >&2; echo "{\\"drag\\": $2, \\"lift\\": $1}"; echo')
     assert main([*START, "--budget", "6", "--workers", "3", "--results", "r.csv", *words]) == 0
     table = pl.read_csv("r.csv")
-    assert table.columns == ["run_id", "angle", "speed", "drag", "lift"]
+    assert table.columns == ["run_id", "angle", "speed", "run_notes", "drag", "lift"]
     assert table["run_id"].to_list() == [1, 2, 3, 4, 5, 6]
     assert (table["drag"] == table["speed"]).all()
     assert (table["lift"] == table["angle"]).all()

@@ -138,12 +138,11 @@ def test_a_report_keeps_a_limited_setting_among_the_inputs(run):
     assert "Model of temp" not in said
 
 
-def test_a_column_after_the_goal_is_named_where_every_row_is_answered(run):
+def test_a_report_is_not_flattered_by_another_result(run):
     measured(12).drop("Date").with_columns(mass=pl.col("Yield") * 3).write_csv("runs.csv")
-    run("report runs.csv --maximize Yield")
-    assert "--ignore 'mass'" in run.notes
-    run("report runs.csv --maximize Yield --use mass")
-    assert "--ignore" not in run.notes
+    assert "mass" not in run("report runs.csv --maximize Yield")
+    assert "--use 'mass'" in run.notes
+    assert "mass" in run("report runs.csv --maximize Yield --use mass")
 
 
 def test_measurements_are_refused_as_classes(run):

@@ -1,5 +1,7 @@
 """A goal that a workbook works out from measurements, filled down into the untried rows."""
 
+from pathlib import Path
+
 import polars as pl
 import pytest
 import xlsxwriter
@@ -52,3 +54,50 @@ def test_a_zero_typed_over_the_formula_is_a_result(run):
 
 def test_only_cells_of_the_formulas_own_row_are_its_sources():
     assert sources_of("SUM(C5:E5)/$A5*$H$5+G4+G55+Other!J5+LOG10(B5)", 5) == [0, 1, 2, 3, 4]
+
+
+def export(shown, spelled="{:.1f}".format, untried=4):
+    """As a CSV file, in which only the values are left."""
+    mass = [2.2, 3.1, 5.4, 4.0, 1.3, 0, *[None] * untried]
+    charge = [8, 9, 7, 11, 8, 9, 7, 11, 8, 9][: len(mass)]
+    values = [shown(m, c) for m, c in zip(mass, charge, strict=True)]
+    columns = {"temp": TEMPS[: len(mass)], "charge": charge, "mass": mass}
+    columns["twice"] = [2 * (m or 0) for m in mass]
+    columns["yield"] = [v if isinstance(v, str | None) else spelled(v) for v in values]
+    pl.DataFrame(columns).write_csv("runs.csv")
+
+
+@pytest.mark.parametrize(
+    ("shown", "spelled"),
+    [
+        (lambda mass, _: 12.5 * (mass or 0), "{:.2f}".format),
+        (lambda mass, charge: (mass or 0) / charge, "{:.1%}".format),
+        (lambda mass, _: "#DIV/0!" if mass is None else 1 / (1 + mass), str),
+    ],
+)
+def test_an_exported_formula_is_known_by_its_values(run, shown, spelled):
+    export(shown, spelled)
+    listed = run("predict runs.csv --maximize yield --format json")
+    assert [row["id"] for row in listed] == [6, 7, 8, 9]  # the run that gave nothing is measured
+    assert set(listed[0]["inputs"]) == {"temp", "charge"}
+
+
+def test_zeros_that_may_wait_for_a_measurement_are_refused_until_the_user_says(run):
+    export(lambda mass, _: (mass or 0) ** 0.5)
+    run("report runs.csv --maximize yield", 2)
+    assert "row 8, column 'yield'" in run.notes
+    assert "over 10 rows" in run("report runs.csv --maximize yield --ignore mass")
+
+
+def test_a_lone_zero_that_lacks_another_result_is_measured(run):
+    export(lambda mass, _: (mass or 0) ** 0.5, untried=1)
+    assert "over 7 rows" in run("report runs.csv --maximize yield")
+
+
+def test_an_old_workbook_is_read_as_it_is_shown():
+    cells = read_table(Path(__file__).with_name("shown.xls")).cells
+    assert cells.rows() == [
+        ("007", "water", "45%", "0.5"),
+        ("008", "water", "7.5%", "#DIV/0!"),
+        ("012", "oil", "100%", "0.25"),
+    ]

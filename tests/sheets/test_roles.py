@@ -155,3 +155,62 @@ def test_goal_cells_say_answered_pending_failed_or_untried():
     results = sheet({"a": [5, 3, 8, 1, 9], "y": ["0", " Pending", "FAILED", "-", None]}).results
     masks = [results.answered, results.pending, results.failed, results.untried]
     assert [np.flatnonzero(mask).tolist() for mask in masks] == [[0], [1], [2], [3, 4]]
+
+
+def answered(header, **own):
+    """Twelve answered rows. The goal is y, and each other column holds unrelated numbers."""
+    columns = {name: rng.uniform(1, 9, 12).round(2) for name in header.split(",")}
+    return columns | {name: make(columns) for name, make in own.items()}
+
+
+@pytest.mark.parametrize(
+    ("header", "results"),
+    [
+        ("a,b,y", ""),
+        ("a,b,y,c,d", "c,d"),
+        ("a,b,Conversion (%),purity,y,c", "Conversion (%),purity,c"),
+        ("purity,a,y", ""),  # of a reagent, to judge by its place
+        ("purity,y", ""),
+        ("y,a,b,c", ""),
+        ("y,purity,a,b", "purity"),
+        ("a,y,b,c,d,e,f,g,h,i,j", ""),
+        ("a,run_notes,b,y,c,d,e", "b,c,d,e"),
+    ],
+)
+def test_other_results_are_told_by_place_and_name_where_every_row_is_answered(header, results):
+    assert ",".join(sheet(answered(header)).named("result")) == results
+
+
+def test_the_goal_in_another_unit_is_a_result():
+    columns = answered("a,b,weighed,y", weighed=lambda c: (c["y"] * 2.5).round(2))
+    assert sheet(columns).named("result") == ["weighed"]
+
+
+def test_a_column_that_only_failed_runs_lack_is_a_result():
+    columns = answered("b,a,y", b=lambda c: [None, *c["b"][1:]], y=lambda _: ["failed", *"1" * 11])
+    assert sheet(columns).named("result") == ["b"]
+
+
+def test_a_pending_row_shows_that_a_column_after_the_goal_is_an_input():
+    columns = answered("a,b,y,c", y=lambda c: ["pending", *map(str, c["y"][1:])])
+    assert sheet(columns).named("number") == ["a", "b", "c"]
+
+
+def test_text_after_its_class_is_an_input():
+    texts = [f"this is the {'very ' * i}best of them" for i in range(12)]
+    columns = answered("a,y,review", y=lambda _: [*"pq"] * 6, review=lambda _: texts)
+    assert sheet(columns, "classify").roles["review"] == "text"
+
+
+def test_a_goal_amid_the_columns_is_refused_until_the_user_says_which_they_are():
+    columns = answered("a,y,b,c")
+    with pytest.raises(InputError, match=r"inputs or other results.*b, c"):
+        sheet(columns)
+    assert sheet(columns, use=["b"]).inputs.columns == ["a", "b", "c"]
+    assert sheet(columns, ignore=["b"]).inputs.columns == ["a", "c"]
+
+
+def test_a_lone_candidate_shows_up_a_named_result_before_the_goal():
+    columns = answered("a,purity,y")
+    columns |= {name: [*columns[name][1:], None] for name in ("purity", "y")}
+    assert sheet(columns).named("result") == ["purity"]

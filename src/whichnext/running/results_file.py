@@ -75,6 +75,8 @@ class FileRecords(Records):
             if name in self._titles or spelling.fold(name) not in taken
         }
         cells = dict.fromkeys(self._goals, mark) | {NOTE: note} | results
+        if len(cells) > 2:
+            self._sheet.part_results()
         self._sheet.save({self.number(evaluation.id): cells})
         super().finish(evaluation)
 

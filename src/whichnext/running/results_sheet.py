@@ -12,12 +12,13 @@ import numpy as np
 import polars as pl
 
 from whichnext.errors import InputError
+from whichnext.sheets.placed_results import RUN_NOTES
 from whichnext.tables import numbers, spelling
 from whichnext.tables.reader import read_table
 from whichnext.tables.table import Table
 from whichnext.tables.writer import check_target, table_bytes, write_bytes
 
-NUMBER, NOTE = "run_id", "run_notes"
+NUMBER, NOTE = "run_id", RUN_NOTES
 Line = dict[str, str | None]
 
 
@@ -56,6 +57,13 @@ class ResultsSheet:
         content = table_bytes(frame, self._path.name, self.table)
         write_bytes(content, self._path)
         self._content = content
+
+    def part_results(self) -> None:
+        """Put the notes before the results, so that none of several is later read as an input."""
+        if self._columns[:1] == [NUMBER]:  # a user's own columns keep their order
+            names = [name for name in self._columns if name != NOTE]
+            at = min(names.index(spelling.find(goal, names) or NUMBER) for goal in self._goals)
+            self._columns = [*names[:at], NOTE, *names[at:]] if at else self._columns
 
     def spelled(self, value: Any) -> str | None:
         comma = isinstance(value, float) and self.table is not None and self.table.writes_commas

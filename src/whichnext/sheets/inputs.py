@@ -87,7 +87,7 @@ def _check_percentages(tables: Sequence[Table], parts: Sequence[pl.Series]) -> N
     """45% is read as 45, so the other file must not have 0.45."""
     name = parts[0].name
     for table, values, other in zip(tables, parts, tables[::-1], strict=True):
-        if (values.abs() <= 1).all() and _has_percent(other, name) > _has_percent(table, name):
+        if _has_percent(other, name) > _has_percent(table, name) and (values.abs() <= 1).all():
             why = f"may be a fraction, and {other.name} has percentages. Write both alike."
             table.refuse(values != 0, name, why)
 

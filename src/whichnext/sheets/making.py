@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from whichnext.errors import InputError
-from whichnext.sheets import beforehand, choices, inputs, other_results, roles
+from whichnext.sheets import beforehand, choices, inputs, other_results, roles, worked_out
 from whichnext.sheets.job import Aim, Columns
 from whichnext.sheets.results import read_results
 from whichnext.sheets.sheet import Sheet
@@ -39,6 +39,8 @@ def make_sheet(
             f"{table.name} has no rows yet. Add some, or give --candidates or --space."
         )
     goals = aim.parsed()
+    measures = [goal.name for goal in goals if not goal.has_classes]
+    table = worked_out.with_stand_ins(table, measures, columns.ignore)
     table = table.without_stand_ins([goal.name for goal in goals])
     results = read_results(table, goals, labelled or candidates is not None or space is not None)
     table = table.without_stand_ins(other_results.waiting_formulas(table, results.untried))
@@ -62,10 +64,9 @@ def make_sheet(
     else:
         extra = np.ones(0 if candidates is None else len(candidates), dtype=bool)
         measured, untried = np.append(~extra, results.answered), np.append(extra, results.untried)
-        found = roles.infer(tables, given, measured, untried, goals[0].has_classes)
+        waiting = untried if untried.any() else np.append(extra, results.pending)
+        found = roles.infer(tables, given, measured, waiting, goals[0].has_classes)
         typed = inputs.typed(tables, found)
         choices.check_costs(tables, found, typed, untried)
-        if not untried.any():
-            other_results.note_doubtful(table, [n for n in typed.columns if n not in given], goals)
     noise = choices.read_noise(table, goals, columns.noise)
     return Sheet(table, candidates, space, aim, columns, found, results, typed, noise)

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 import polars as pl
 
 from whichnext.arrays import Array
-from whichnext.goals import Goal
+from whichnext.sheets.placed_results import beside, placed_results
 from whichnext.tables import numbers, spelling
 from whichnext.tables.table import Table
 
@@ -22,22 +22,26 @@ _RECORD = re.compile(
 def other_results(
     tables: Sequence[Table],
     kinds: Mapping[str, str],
-    goals: Sequence[str],
+    given: Mapping[str, str],
     measured: Array,
     untried: Array,
 ) -> list[str]:
     """Those of the would-be inputs in `kinds`. The masks run over one table after the other."""
-    if not untried.any() or not measured.any():
+    if not measured.any():
         return []
+    if not untried.any():
+        return placed_results(tables[-1], kinds, given, measured) if len(tables) == 1 else []
+    goals = [name for name, role in given.items() if role == "goal"]
     own = [name for name in tables[-1].columns if name in kinds or name in goals]
     # Results stand together after the inputs. That decides where the cells say little.
     first = min(own.index(goal) for goal in goals)
     trailing = set(own[first:] if first else ())
+    leading = beside(tables[-1], kinds, own[first], own[:first][::-1])
     records = {name for name in own if _RECORD.fullmatch(spelling.fold(name))}
     offered, found = set(tables[0].columns) - set(goals), []
     for name in filter(offered.__contains__, own):
         cells = _values([table.cells[name] for table in tables], kinds[name])
-        likely = name in trailing or name in records
+        likely = name in trailing or name in records or name in leading
         if _waits(cells.filter(measured), cells.filter(untried), likely):
             found.append(name)
     # Any other column that the candidates lack is an input that was left out by mistake.
@@ -49,18 +53,6 @@ def other_results(
 def waiting_formulas(table: Table, untried: Array) -> list[str]:
     """Columns that are worked out from measurements, and have none in any untried row."""
     return [name for name, mask in table.stand_ins.items() if untried.any() and mask[untried].all()]
-
-
-def note_doubtful(table: Table, inputs: Sequence[str], goals: Sequence[Goal]) -> None:
-    """With no untried row, only its place hints that an input is another result."""
-    place = table.columns.index
-    first = min(place(goal.name) for goal in goals if goal.kind != "limit")
-    after = [name for name in inputs if place(name) > first]
-    if 0 < 2 * len(after) < len(inputs):
-        table.note(
-            f"Inputs that stand after the goal: {', '.join(after[:20])}. If one is known only once "
-            f"a run is done, it flatters the model. Then leave it out: --ignore {after[0]!r}."
-        )
 
 
 def _waits(measured: pl.Series, untried: pl.Series, likely: bool) -> bool:

@@ -31,7 +31,6 @@ def infer(
     `given` holds the roles that are settled, and "use" for an input whose kind is not.
     """
     roles, kinds = {}, {}
-    goals = [name for name, role in given.items() if role == "goal"]
     for name in dict.fromkeys(name for table in tables[::-1] for name in table.columns):
         if given.get(name, "use") != "use":
             roles[name] = given[name]
@@ -48,7 +47,7 @@ def infer(
             found = "id"
         roles[name] = found or kind
     inputs = {name: kinds[name] for name in kinds if roles[name] in INPUTS}
-    for name in other_results(tables, inputs, goals, measured, untried):
+    for name in other_results(tables, inputs, given, measured, untried):
         if name not in given:
             roles[name] = "result"
     if not any(role in INPUTS for role in roles.values()):  # then one of them is the input

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from whichnext.arrays import Positions
+from whichnext.arrays import Array, Positions
 from whichnext.tables import spelling
 
 FEWEST_ALIKE = 3  # fewer rows may share a value by chance
@@ -39,16 +39,16 @@ def stand_ins(grid: pl.DataFrame, formulas: Mapping[int, Formula]) -> dict[str, 
             continue
         rows = formula.rows[formula.rows < len(grid)]
         read = [columns[str(at)][rows] for at in formula.sources if str(at) in columns]
-        if read and len(waiting := rows[_waiting(cells[rows], read)]):
-            found[str(place)] = waiting
+        if read:
+            found[str(place)] = waiting = rows[_waiting(cells[rows], read)]
             columns[str(place)] = cells.clone().scatter(waiting, None)
     return found
 
 
 def _waiting(values: pl.Series, sources: list[pl.Series]) -> Positions:
     gaps = np.array([source.is_null().to_numpy() for source in sources])
-    explained = np.any([_is_zero(source) for source in sources], axis=0)  # by a measured 0
-    void = _is_zero(values) | spelling.says(values, *spelling.ERRORS).to_numpy()
+    explained = np.any([is_zero(source) for source in sources], axis=0)  # by a measured 0
+    void = is_void(values)
     waiting = void & gaps.any(axis=0) & ~explained
     for gap in gaps & ~void:  # as (before - after) / before is 100% until `after` is entered
         if gap.sum() >= FEWEST_ALIKE and values.filter(gap).n_unique() == 1:
@@ -56,5 +56,10 @@ def _waiting(values: pl.Series, sources: list[pl.Series]) -> Positions:
     return np.flatnonzero(waiting)
 
 
-def _is_zero(cells: pl.Series) -> np.ndarray:
-    return cells.str.contains(r"^-?0+(\.0)?%?$").fill_null(False).to_numpy()
+def is_zero(cells: pl.Series) -> Array:
+    return cells.str.contains(r"^\s*-?0+([.,]0+)?\s*%?\s*$").fill_null(False).to_numpy()
+
+
+def is_void(cells: pl.Series) -> Array:
+    """Which cells show what a formula makes of empty ones."""
+    return is_zero(cells) | spelling.says(cells, *spelling.ERRORS).to_numpy()

@@ -67,7 +67,9 @@ def usual_unit(cells: pl.Series) -> str:
 
 
 def has_percent(cells: pl.Series) -> bool:
-    return cells.dtype == pl.String and usual_unit(cells).strip() == "%"
+    if cells.dtype != pl.String or not cells.str.contains("%", literal=True).any():
+        return False
+    return usual_unit(cells).strip() == "%"
 
 
 def decimal_mark(cells: pl.DataFrame) -> str | None:

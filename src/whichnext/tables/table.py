@@ -80,7 +80,7 @@ class Table:
                 cells = cells.with_columns(spelling.blank(cells[name], pl.Series(mask)))
                 self.note(
                     f"{self.cell(int(mask.argmax()), name)} comes from a formula on empty cells. "
-                    f"Such rows ({mask.sum():,}) count as not measured. Type over any that was."
+                    f"Such rows ({mask.sum():,}) count as not measured until those are filled in."
                 )
         left = {name: mask for name, mask in self.stand_ins.items() if name not in names}
         return replace(self, cells=cells, stand_ins=left)

@@ -29,7 +29,7 @@ def read_workbook(
     """The wanted sheet, or the likeliest. `leaning` speaks for or against sheets by name."""
     tables, problems = [], []
     try:
-        archive = xlsx.Archive(data, name) if data.startswith(b"PK") else None
+        archive = xlsx.Archive(data, name) if data.startswith(b"PK") else _old_book(data)
         book = fastexcel.read_excel(data)
         for title in book.sheet_names if wanted is None else [_title(book, wanted, name)]:
             try:
@@ -53,6 +53,12 @@ def read_workbook(
         how = f"{'--candidates-sheet' if leaning else '--sheet'} chooses another."
         best.note(f"{name}: read the sheet {best.sheet!r}, not {listed}. {how}")
     return best
+
+
+def _old_book(data: bytes) -> Any:
+    from whichnext.tables.xls import Book
+
+    return Book(data)
 
 
 def _likeliest(
@@ -79,10 +85,10 @@ def _title(book: Any, wanted: str, name: str) -> str:
 
 
 def _sheet(
-    book: Any, archive: xlsx.Archive | None, title: str, name: str, hints: Sequence[str]
+    book: Any, archive: Any, title: str, name: str, hints: Sequence[str]
 ) -> tuple[Table, bool]:
     """A sheet's table, and whether the sheet is visible."""
-    marks = archive.inspect(title) if archive else xlsx.Marks()
+    marks = archive.inspect(title)
     as_text, as_numbers = (
         book.load_sheet(title, header_row=None, skip_rows=0, dtypes=kind)
         for kind in ("string", "float")

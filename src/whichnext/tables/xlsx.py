@@ -7,7 +7,6 @@ import re
 import zipfile
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from functools import cached_property
 from xml.etree import ElementTree
 
@@ -15,20 +14,11 @@ import polars as pl
 
 from whichnext.tables import limits, spelling
 from whichnext.tables.formulas import Formula, sources_of
+from whichnext.tables.marks import Marks, as_shown, format_kind
 
 _TAG = r"<(?:\w+:)?"
 _REFERENCE = r"""\br=["']([A-Za-z]{1,3})(\d{1,9})["']"""
 _VALUE = rf"{_TAG}v>([^<]+)<"
-
-
-@dataclass(frozen=True)
-class Marks:
-    """Columns and rows count from 0."""
-
-    # By column and row: an error such as #DIV/0!, or a number that shows as 45% or 007.
-    shown: dict[int, dict[int, str]] = field(default_factory=dict)
-    merged: list[tuple[int, int, int]] = field(default_factory=list)  # column, first and last row
-    formulas: dict[int, Formula] = field(default_factory=dict)
 
 
 class Archive:
@@ -63,10 +53,8 @@ class Archive:
         cells = cells.filter(_attribute(cells, "t").fill_null("n") == "n")
         values = cells.str.extract(_VALUE).cast(pl.Float64, strict=False)
         for cell, style, value in zip(cells, _attribute(cells, "s"), values, strict=True):
-            if value is not None and self._formats[style] == "%":
-                yield cell, f"{100 * value:.15g}%"
-            elif value is not None and value.is_integer():
-                yield cell, str(int(value)).zfill(len(self._formats[style]))
+            if value is not None:
+                yield cell, as_shown(value, self._formats[style])
 
     @cached_property
     def _formats(self) -> dict[str, str]:
@@ -76,11 +64,7 @@ class Archive:
         styles = ElementTree.fromstring(self._zip.read("xl/styles.xml"))
         codes: dict[str | None, str] = {"9": "%", "10": "%"}  # built in
         for own in styles.iterfind("{*}numFmts/{*}numFmt"):
-            code = own.get("formatCode", "")[:255]
-            if re.fullmatch("00+", code):
-                codes[own.get("numFmtId")] = code
-            elif "%" in re.sub(r'"[^"]*"|[\\_*].', "", code):  # quoted, it does not scale
-                codes[own.get("numFmtId")] = "%"
+            codes[own.get("numFmtId")] = format_kind(own.get("formatCode", ""))
         found = (codes.get(style.get("numFmtId")) for style in styles.iterfind("{*}cellXfs/{*}xf"))
         return {str(number): code for number, code in enumerate(found) if code}
 

@@ -1,0 +1,110 @@
+"""Formulas known by their values alone, as in a CSV export or an xls file.
+
+Filled down past the measured rows, a formula shows 0 or an error there. That is no result.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import combinations
+
+import numpy as np
+import polars as pl
+
+from whichnext.arrays import Array
+from whichnext.errors import InputError
+from whichnext.tables import formulas, numbers, spelling
+from whichnext.tables.spelling import FAILED, PENDING
+from whichnext.tables.table import Table
+
+ROWS, COLUMNS = 200, 20  # among which a formula is looked for
+ROUNDING = 0.01  # how far a number as shown may be from its formula's value, as a share
+
+
+def with_stand_ins(table: Table, goals: Sequence[str], ignored: Sequence[str]) -> Table:
+    """Marks such cells in the goals, and then in other columns that wait in the same rows."""
+    found = dict(table.stand_ins)
+    unknown = [c.name for c in table.cells.select(pl.selectors.string()) if c.name not in found]
+    for name in filter(unknown.__contains__, goals):
+        waiting, gaps = _waiting(table, name)
+        if not waiting.any() and not any(spelling.find(gap, ignored) for gap in gaps):
+            _refuse_doubtful(table, name, gaps)
+        elif waiting.any():
+            others = [n for n in unknown if formulas.is_void(table.cells[n].filter(waiting)).all()]
+            found |= {other: _waiting(table, other)[0] for other in others}
+    return replace(table, stand_ins=found)
+
+
+def is_multiple(table: Table, name: str, of: str) -> bool:
+    """Whether two columns hold one measurement in two units, as a yield and a mass may."""
+    values = _numbers(table, np.flatnonzero(table.cells[name].is_not_null()), [name, of])
+    return len(values) == 2 and _is_product(values[name], values[of], [])
+
+
+def _waiting(table: Table, name: str) -> tuple[Array, list[str]]:
+    """The rows where this column surely waits, and the measurements that its zeros lack."""
+    cells = table.cells[name]
+    void = formulas.is_void(cells)
+    measured = cells.str.contains(r"\d").fill_null(False).to_numpy() & ~void
+    if not void.any() or not measured.any():
+        return np.zeros_like(void), []
+    usual = [c for c in table.cells.drop(name) if c.filter(measured).is_null().mean() < 0.2]  # type: ignore[operator]
+    usual = [column for column in usual if numbers.are_numbers(column.filter(measured))]
+    lacking = {c.name: void & c.is_null().to_numpy() for c in usual if c.filter(void).has_nulls()}
+    if not lacking:
+        return np.zeros_like(void), []
+    lacks = np.array(list(lacking.values()))  # (columns, rows)
+    waiting = lacks.any(axis=0) & ~formulas.is_zero(cells)
+    if 1 < len(lacking) >= len(usual) - 1:  # rows that hold nothing but the formula and a number
+        waiting |= lacks.all(axis=0)
+    if not cells.has_nulls():  # where untried rows are left empty, a 0 was more likely typed
+        names = [name, *lacking, *(column.name for column in usual)][:COLUMNS]
+        values = _numbers(table, np.flatnonzero(measured), dict.fromkeys(names))
+        result, parts = values.pop(name, None), [n for n in lacking if n in values]
+        for read in [*([part] for part in parts), parts] if parts and result is not None else ():
+            others = [column for other, column in values.items() if other not in read]
+            if _is_product(result, np.nansum([values[n] for n in read], axis=0), others):
+                return waiting | np.all([lacking[n] for n in read], axis=0), []
+    return waiting, list(lacking)
+
+
+def _refuse_doubtful(table: Table, name: str, gaps: Sequence[str]) -> None:
+    """A 0 may rightly lack a purity. Several at the end of a table look like runs not yet done."""
+    cells = table.cells[name]
+    for gap in gaps:
+        zeros = formulas.is_zero(cells) & table.cells[gap].is_null().to_numpy()
+        others = np.flatnonzero(cells.is_not_null().to_numpy() & ~zeros)
+        stand_out = zeros.argmax() > others.max() or zeros.sum() > len(others)
+        if zeros.sum() >= formulas.FEWEST_ALIKE and stand_out:
+            why = (
+                f"may come from a formula that waits for the empty {gap!r}, and so may "
+                f"{zeros.sum() - 1:,} more. If they are not measured, empty them or give the xlsx "
+                f"file. If they are results, add --ignore {gap!r}."
+            )
+            table.refuse(pl.Series(zeros), name, why)
+
+
+def _numbers(table: Table, rows: Array, names: Iterable[str]) -> dict[str, Array]:
+    """The first of these rows, in those of the columns that can be read as numbers."""
+    head, found = replace(table, cells=table.cells[rows[:ROWS]], notes=[]), {}
+    for name in names:
+        with suppress(InputError):
+            found[name] = numbers.read_numbers(head, name, (PENDING, FAILED)).to_numpy()
+    return found
+
+
+def _is_product(result: Array, source: Array, others: Sequence[Array]) -> bool:
+    """Whether result = constant × source, times or divided by up to two of the others."""
+    with np.errstate(all="ignore"):
+        own, ratio = np.log(np.abs(source)), np.log(np.abs(result / source))
+        factors = [sign * np.log(np.abs(other)) for other in others for sign in (1, -1)]
+        for used in (used for count in range(3) for used in combinations(factors, count)):
+            rest = ratio + sum(used)
+            known = np.isfinite(rest)
+            if known.sum() >= 3 + len(used) and np.ptp(own[known]) > 10 * ROUNDING:
+                near = np.abs(rest[known] - np.median(rest[known])) < ROUNDING
+                if near.mean() > 0.8:  # the smallest numbers are shown too coarsely
+                    return True
+    return False
