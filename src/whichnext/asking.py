@@ -50,7 +50,6 @@ def context(
         rng,
         source.domain,
         tried=source.features(tried),
-        costs=source.costs(candidates),
         state=history.state,
     )
     if fits and fits[0].model is not None:
@@ -62,9 +61,9 @@ def context(
             feedback=feedback(history, fits[0].ids),
         )
     incomplete = history.incomplete(fit.goal.name for fit in fits) if len(fits) > 1 else []
-    return feasibility.apply(
-        shown, np.isin(tried, list(history.failed)), np.isin(tried, incomplete)
-    )
+    failed = np.isin(tried, list(history.failed))
+    shown = feasibility.apply(shown, failed, np.isin(tried, incomplete))
+    return shown if candidates.cheapness is None else shown.weighted(candidates.cheapness)
 
 
 def outcome_of(fitted: Fitted, model: Model) -> Outcome:

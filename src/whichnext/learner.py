@@ -102,8 +102,8 @@ class Learner(Ledger):
             strategy, context, chosen = self._choose(offer, min(wanted, len(offer)), rng, audit)
         if n == "auto":
             chosen = asking.keep(chosen, np.arange(auto.worthwhile(strategy, context, chosen)))
-        prices = self.source.costs(offer)
-        prices = np.ones(len(chosen.positions)) if prices is None else prices[chosen.positions]
+        prices = offer.price_of(chosen.positions)
+        prices = np.ones(len(chosen.positions)) if prices is None else prices
         chosen = asking.keep(chosen, asking.affordable(prices, money))
         facts = {"strategy": repr(strategy), "model": repr(self.model), "audit": audit}
         facts["warm"] = {
@@ -191,7 +191,7 @@ class Learner(Ledger):
         searching = self.goals[0].optimises and self.source.domain.is_space
         promising = self.best() if searching else sorted_ids(())
         offer = self.source.offer(sorted_ids(self.history.closed), n, rng, fix, promising, money)
-        if len(offer) and (money >= 1 or self.source.costs(offer) is not None):
+        if len(offer) and (money >= 1 or offer.price_of(np.arange(1)) is not None):
             return offer
         remaining = self.source.domain.is_space or len(self.history.closed) < len(self.source)
         if money < math.inf and remaining:

@@ -31,9 +31,9 @@ def truth(frame, goal):
     return values > 1.2 if goal == "classify" else values
 
 
-def picks(candidates, frame, goal, model=None, strategy=None, **asking):
+def picks(candidates, frame, goal, model=None, strategy=None, costs=None, **asking):
     """Ids of two batches, with rows added, answered and left pending on the way."""
-    learner = wn.Learner(candidates, goal, model, strategy, seed=3)
+    learner = wn.Learner(candidates, goal, model, strategy, seed=3, costs=costs)
     known = frame[100:110].with_columns(pl.col("a") + 0.01)
     learner.add(known, truth(known, goal))
     learner.tell(np.arange(30), truth(frame[:30], goal))

@@ -48,11 +48,35 @@ def folder(tmp_path_factory):
         ("classify", "logistic", "density:base=entropy", {}),
         ("classify", DecisionTreeClassifier(max_depth=1), "margin", {}),  # nearly all ties
         ("classify", PIPELINE, "least-confidence", {}),
+        ("classify", "logistic", "margin", {"costs": "passes"}),
+        ("maximize", "gp", "ei", {"costs": "passes"}),
+        ("maximize", "gp", "ucb", {"costs": "passes"}),
     ],
 )
 def test_picks_equal_those_in_memory(folder, goal, model, strategy, asking):
     expected = picks(FRAME, FRAME, goal, model, strategy, **asking)
     assert picks(folder, FRAME, goal, model, strategy, **asking) == expected
+
+
+def test_a_budget_holds_on_a_folder_and_the_command_takes_a_cost(folder, tmp_path, capsys):
+    learner = wn.Learner(wn.Folder(folder), "maximize", costs="passes", budget=7)
+    batch = learner.ask(10)
+    assert 0 < learner.spent == batch.rows["passes"].sum() <= 7
+
+    known = FRAME[:30].with_columns(y=truth(FRAME[:30], "maximize"))
+    known.write_csv(tmp_path / "known.csv")
+    FRAME.write_parquet(tmp_path / "whole.parquet")
+
+    def suggested(candidates, *options):
+        job = [tmp_path / "known.csv", "--regress", "y", "--candidates", candidates, *options]
+        main(
+            ["suggest", *map(str, job), "-n", "4", "--strategy", "max-variance", "--format", "json"]
+        )
+        return [pick["id"] for pick in json.loads(capsys.readouterr().out)]
+
+    thrifty = suggested(folder, "--cost", "passes")
+    assert thrifty == suggested(tmp_path / "whole.parquet", "--cost", "passes")
+    assert thrifty != suggested(folder, "--ignore", "passes")
 
 
 def test_picks_equal_where_nearly_every_row_is_a_copy(tmp_path):

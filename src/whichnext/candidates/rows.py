@@ -15,6 +15,7 @@ from whichnext.errors import FitError
 
 # Samples of a large pool come from the rows with the lowest lots, which can be found in blocks.
 HAND = 20_000
+PerCost = Callable[[Scores, Scores], Scores]  # of scores and prices
 
 
 class Rows:
@@ -25,6 +26,7 @@ class Rows:
     """
 
     continuous = False  # true in a space, where `best` can make up points between the rows
+    cheapness: Scorer | None = None  # there it stands in for `costs`, as new points have prices too
 
     def __init__(
         self,
@@ -32,18 +34,26 @@ class Rows:
         index: Positions | None = None,
         everyone: Positions | None = None,
         salt: int | None = None,
+        prices: Scores | None = None,
     ) -> None:
         self.matrix = matrix
         self.index = np.arange(matrix.shape[0]) if index is None else index
         self._everyone = everyone
-        self.salt = salt
+        self.salt, self.prices = salt, prices  # a price for each row of the matrix
 
     @property
     def population(self) -> Rows:
         """Every open row, with the copies that are not on offer. Averages are taken over this."""
-        return Rows(
-            self.matrix, self.index if self._everyone is None else self._everyone, salt=self.salt
-        )
+        index = self.index if self._everyone is None else self._everyone
+        return Rows(self.matrix, index, None, self.salt, self.prices)
+
+    @property
+    def costs(self) -> Scores | None:
+        """What scores are to be divided by."""
+        return None if self.prices is None else self.prices[self.index]
+
+    def price_of(self, positions: Positions) -> Scores | None:
+        return None if self.prices is None else self.prices[self.index[positions]]
 
     @property
     def total(self) -> int:
@@ -69,7 +79,7 @@ class Rows:
 
     def subset(self, positions: Positions) -> Rows:
         """Only these candidates, renumbered from 0. In a space they can no longer be refined."""
-        return Rows(self.matrix, self.index[positions], self.population.index)
+        return Rows(self.matrix, self.index[positions], self.population.index, None, self.prices)
 
     def sample(self, size: int, rng: np.random.Generator) -> Positions:
         """All positions if there are at most `size`; otherwise that many, drawn evenly."""
@@ -86,10 +96,12 @@ class Rows:
         return np.sort(np.argpartition(self.lots(slice(None)), HAND)[:HAND])
 
     def leaders(
-        self, score: Scorer, size: int, rng: np.random.Generator
+        self, score: Scorer, size: int, rng: np.random.Generator, per_cost: PerCost | None = None
     ) -> tuple[Positions, Scores]:
         """The `size` best positions, best first, and their scores."""
         scores = checked(self.map(score))
+        if per_cost is not None and (costs := self.costs) is not None:
+            scores = per_cost(scores, costs)
         if self.salt is None:
             positions = top(scores, size, rng)
         else:

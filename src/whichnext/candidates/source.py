@@ -54,8 +54,8 @@ class Source(Protocol):
         best so far, best first, around which a space looks more closely.
         """
 
-    def costs(self, ids: Positions | Rows) -> Scores | None:
-        """The price of each of these ids or offered rows; None if there are no prices."""
+    def costs(self, ids: Positions) -> Scores | None:
+        """The price of each of these ids; None if there are no prices."""
 
     def claim(self, offer: Rows, positions: Positions) -> tuple[Positions, Plain | None]:
         """Ids for the chosen positions, and the rows to append if those ids are new."""

@@ -15,7 +15,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import polars as pl
 
-from whichnext.arrays import Array, Positions, is_sparse, take
+from whichnext.arrays import Array, Positions, is_sparse, stack, take
 from whichnext.errors import InputError
 from whichnext.features.columns import words
 
@@ -51,6 +51,13 @@ def as_table(rows: Any) -> Table:
     if matrix.dtype.kind in "biuf":
         return _floating(matrix)
     return _frame([_series(f"x{i}", column) for i, column in enumerate(matrix.T)])
+
+
+def joined(tables: Sequence[Table]) -> Table:
+    """One under another. A frame's column takes a type that holds every part's cells."""
+    if isinstance(tables[0], pl.DataFrame):
+        return pl.concat(tables, how="vertical_relaxed")
+    return stack(tables)
 
 
 def snapshot(rows: Any) -> Any:

@@ -14,7 +14,7 @@ from whichnext.blocks import map_blocks
 from whichnext.errors import InputError
 from whichnext.features.choosing import CODECS, choose_codecs
 from whichnext.features.columns import Category, Codec, Number
-from whichnext.features.containers import Table
+from whichnext.features.containers import Table, joined
 from whichnext.features.domain import Group, matrix_groups
 from whichnext.features.encoding import Encoding
 
@@ -29,7 +29,7 @@ class Encoder:
         """`tables` share their columns. `has_gaps` says that an array among them holds NaN."""
         if not (isinstance(tables[0], pl.DataFrame) or has_gaps):
             return cls(matrix_groups(tables[0]))
-        frame = pl.concat([_as_frame(table) for table in tables], how="vertical_relaxed")
+        frame = joined([_as_frame(table) for table in tables])
         codecs = choose_codecs(frame, encoding, tables[0].shape[0])
         groups, start = [], 0
         for codec in codecs:

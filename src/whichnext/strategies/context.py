@@ -46,7 +46,6 @@ class Context:
     outcomes: tuple[Outcome, ...] = ()
     tried: Features = None  # every row that has been answered or has failed
     results: Array | None = None  # (rows, goals) that have every goal and meet every limit
-    costs: Scores | None = None  # of each candidate
     weight: Scorer | None = None  # a factor >= 0 for any row: density, the chance of success
     state: Any = None  # what the strategy returned as its state at the previous ask
     feedback: tuple[Feedback, ...] = field(default=())
@@ -62,6 +61,11 @@ class Context:
     @property
     def y(self) -> Array:
         return self.outcomes[0].y
+
+    @property
+    def costs(self) -> Scores | None:
+        """Of each candidate."""
+        return self.candidates.costs
 
     @property
     def incumbent(self) -> float:
@@ -81,9 +85,9 @@ class Context:
     def weights(self) -> Scores | None:
         """Each candidate's weight over its cost, or None if they are all alike."""
         weights = None if self.weight is None else self.candidates.map(self.weight)
-        if self.costs is None:
+        if (costs := self.costs) is None:
             return weights
-        return (1.0 if weights is None else weights) / self.costs
+        return (1.0 if weights is None else weights) / costs
 
     def weighted(self, weight: Scorer) -> Context:
         """This context with one more factor in its weight."""
@@ -96,11 +100,18 @@ class Context:
 
     def among(self, positions: Positions) -> Context:
         """This context with only these candidates, renumbered from 0."""
-        costs = None if self.costs is None else self.costs[positions]
-        return replace(self, candidates=self.candidates.subset(positions), costs=costs)
+        return replace(self, candidates=self.candidates.subset(positions))
 
     def also_pending(self, X: Features) -> Context:
         return replace(self, pending=stack([self.pending, X]))
+
+    def with_models(self, form: str) -> Context:
+        """This context with each model in another form, such as "rough", if it has that one."""
+        outcomes = tuple(
+            replace(o, model=getattr(o.model, form)()) if hasattr(o.model, form) else o
+            for o in self.outcomes
+        )
+        return replace(self, outcomes=outcomes)
 
     def believing_pending(self) -> Context:
         """As if the pending rows had come back as predicted. Needs `can_condition`."""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -36,11 +35,7 @@ class Pointwise(Strategy):
         score, weight = self.scorer(context), context.weight
         if weight is None:
             return score
-        floor = 0.0
-        if self.scale is Scale.SIGNED:
-            floor = float(
-                score(context.candidates[context.candidates.sample(SHORTLIST, context.rng)]).min()
-            )
+        floor = self._floor(context, score)
         return lambda X: self.scale.weigh(score(X), weight(X), floor)
 
     def rank(self, context: Context) -> Scores:
@@ -51,16 +46,16 @@ class Pointwise(Strategy):
 
     def leaders(self, context: Context, size: int) -> tuple[Positions, Scores]:
         """The top of `rank`, best first. This also reaches the rows that are not in memory."""
-        if context.costs is None:
-            return context.candidates.leaders(self.objective(context), size, context.rng)
-        scores = self.rank(context)
-        positions = top(scores, size, context.rng)
-        return positions, scores[positions]
+        score, per_cost = self.objective(context), None
+        if context.costs is not None:
+            floor = 0.0 if context.weight else self._floor(context, score)
+            per_cost = partial(_per_cost, self.scale, floor)
+        return context.candidates.leaders(score, size, context.rng, per_cost)
 
     def select(self, context: Context, n: int) -> Selection:
         if context.results is not None:
             # Believed with its noise, a pick would barely lower the doubt and be made again.
-            context = _with_models(context, "noiseless")
+            context = context.with_models("noiseless")
         if context.candidates.continuous:
             return self._synthesise(context, n)
         if context.can_condition:
@@ -69,6 +64,13 @@ class Pointwise(Strategy):
         kept = first_apart(context, order, n)
         return Selection(order[kept], scores[kept])
 
+    def _floor(self, context: Context, score: Scorer) -> float:
+        if self.scale is not Scale.SIGNED:
+            return 0.0
+        return float(
+            score(context.candidates[context.candidates.sample(SHORTLIST, context.rng)]).min()
+        )
+
     def _condition(self, context: Context, n: int) -> Selection:
         """Each pick is the best once the earlier ones are believed to come back as predicted."""
         left = np.arange(len(context.candidates))
@@ -76,7 +78,7 @@ class Pointwise(Strategy):
         believed, apart = context.believing_pending(), Apart(context, n)
         if len(left) > 2 * size:
             # The leaders may all be neighbours, which one pick makes worthless, so add others.
-            leaders, _ = self.leaders(_with_models(believed, "rough"), size)
+            leaders, _ = self.leaders(believed.with_models("rough"), size)
             others = context.candidates.sample(size // 2 if n > 1 else 0, context.rng)
             left = np.append(leaders, others[~np.isin(others, leaders)])
         positions: list[int] = []
@@ -129,13 +131,11 @@ class Pointwise(Strategy):
         return Selection(np.array(positions), np.array(values))
 
 
-def _with_models(context: Context, form: str) -> Context:
-    """This context with each model in another form, such as "rough", if it has that one."""
-    outcomes = tuple(
-        replace(o, model=getattr(o.model, form)()) if hasattr(o.model, form) else o
-        for o in context.outcomes
-    )
-    return replace(context, outcomes=outcomes)
+def _per_cost(scale: Scale, floor: float, scores: Scores, costs: Scores) -> Scores:
+    return scale.weigh(scores, 1 / costs, floor)
+
+
+_with_models = Context.with_models
 
 
 def first_apart(context: Context, order: Positions, n: int) -> Positions:

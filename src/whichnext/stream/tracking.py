@@ -18,7 +18,7 @@ from whichnext.candidates.pool import Pool
 from whichnext.candidates.rows import Rows
 from whichnext.errors import FitError, WhichnextError
 from whichnext.features import containers
-from whichnext.features.containers import Table
+from whichnext.features.containers import Table, joined
 from whichnext.features.encoder import Encoder
 from whichnext.features.encoding import Encoding
 from whichnext.fitted import Fitted
@@ -27,7 +27,7 @@ from whichnext.models import Model, Setting
 from whichnext.strategies import Context, Pointwise
 from whichnext.stream.gates import UNKNOWN
 from whichnext.stream.lone import as_rows
-from whichnext.stream.window import Window, joined
+from whichnext.stream.window import Window
 
 WINDOW = 1000
 STALE = 0.05  # an update is due once this share of the fitted rows has come in since

@@ -8,19 +8,12 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import polars as pl
 
-from whichnext.arrays import Positions, stack
-from whichnext.features.containers import Table
+from whichnext.arrays import Positions
+from whichnext.features.containers import Table, joined
 from whichnext.goals import Goal
 
 SPARED = 5  # rows of each class, or best rows, that outlast the window
-
-
-def joined(tables: Sequence[Table]) -> Table:
-    if isinstance(tables[0], pl.DataFrame):
-        return pl.concat(tables, how="vertical_relaxed")
-    return stack(tables)
 
 
 class Window:

@@ -1,6 +1,6 @@
 """The best rows of a folder, found block by block.
 
-Rows are ordered by score, then by lot, and among copies the lowest lot stands for all.
+Rows are ordered by score, then by lot, and among copies the best stands for all.
 None of that depends on how the rows are cut into blocks, so merging the blocks' shortlists in any
 order gives the shortlist of the whole.
 """
@@ -17,10 +17,11 @@ import polars as pl
 from whichnext import seeds
 from whichnext.arrays import Array, Features, Positions, Scorer, Scores
 from whichnext.blocks import map_blocks
-from whichnext.candidates import copies
+from whichnext.candidates import allowing, copies
 from whichnext.candidates.folder.files import Block, detached, inside
-from whichnext.candidates.pool import equals
-from whichnext.candidates.rows import checked
+from whichnext.candidates.rows import PerCost, checked
+from whichnext.features.columns import numbers
+from whichnext.features.containers import joined
 
 ENCODED_CELLS = 2**20
 
@@ -59,6 +60,9 @@ class Shortlist:
     encode: Callable[[pl.DataFrame], Features]
     width: int  # of encoded rows
     size: int
+    cost: str | None
+    price_limit: float
+    per_cost: PerCost | None = None
     score: Scorer | None = None  # with none, the lots decide, and copies are listed as well
     share: float = 1.0  # only this share of the rows, those with the lowest lots, is looked at
 
@@ -72,15 +76,19 @@ class Shortlist:
             allowed = seeds.lots(ids, self.salt) < np.uint64(self.share * 2**64)
         allowed[inside(self.closed, first, len(frame))] = False
         for name, value in self.fixed.items():
-            allowed &= equals(frame[name], value)
+            allowed &= allowing.holding(frame, name, value)
         if self.where is not None:
             allowed &= frame.select(self.where.fill_null(False)).to_series().to_numpy()
+        if (prices := self.prices(frame)) is not None:
+            allowed = allowing.affordable(allowed, prices, self.price_limit, first)
         if not allowed.all():
             ids, frame = ids[allowed], frame.filter(allowed)
         scores: Scores = np.zeros(len(ids))
         if self.score is not None and len(ids):
             rows = int(np.clip(ENCODED_CELLS // self.width, 1024, 2**17))
             scores = checked(map_blocks(self._scores, frame, rows))
+            if self.per_cost is not None and prices is not None:
+                scores = self.per_cost(scores, prices[allowed])
         kept = self._best(Found(ids, scores, frame))
         return Found(ids[kept], scores[kept], detached(frame, kept))
 
@@ -92,9 +100,12 @@ class Shortlist:
                 waiting = [self._merged(waiting)]
         return self._merged(waiting)
 
+    def prices(self, rows: pl.DataFrame) -> Scores | None:
+        return None if self.cost is None else numbers(rows[self.cost])
+
     def keys(self, rows: pl.DataFrame) -> tuple[Array, Array]:
         """Fingerprints of these rows, and of the tried ones."""
-        both = pl.concat([rows, self.tried], how="vertical_relaxed").drop(self.ignore)
+        both = joined([rows, self.tried]).drop(self.ignore)
         keys = copies.fingerprints(both, both)
         return keys[: len(rows)], keys[len(rows) :]
 
@@ -115,6 +126,9 @@ class Shortlist:
                 near = np.flatnonzero(found.scores >= np.partition(found.scores, -reach)[-reach])
             lots = seeds.lots(found.ids[near], self.salt)
             by_lot = near[np.argsort(lots)]
+            by_lot = (
+                by_lot[np.argsort(-found.scores[by_lot], kind="stable")] if self.cost else by_lot
+            )
             keys, tried = self.keys(found.rows[by_lot])
             fresh = np.unique(keys, return_index=True)[1]
             distinct = by_lot[np.sort(fresh[~np.isin(keys[fresh], tried)])]

@@ -15,17 +15,18 @@ import numpy as np
 import polars as pl
 
 from whichnext import seeds
-from whichnext.arrays import Features, Positions
+from whichnext.arrays import Features, Positions, Scores
+from whichnext.candidates import allowing
 from whichnext.candidates.aligning import align
 from whichnext.candidates.folder import survey
 from whichnext.candidates.folder.files import Files
 from whichnext.candidates.folder.offer import FolderRows, Listed
 from whichnext.candidates.folder.shortlist import Found, Shortlist
 from whichnext.candidates.rows import HAND, Rows
-from whichnext.errors import IncompatibleError, unknown
+from whichnext.errors import IncompatibleError
 from whichnext.features import containers
-from whichnext.features.columns import Category, Number
-from whichnext.features.containers import Plain
+from whichnext.features.columns import Category, Number, numbers
+from whichnext.features.containers import Plain, joined
 from whichnext.features.domain import Domain, column_range, sample_positions
 from whichnext.features.encoder import Encoder
 from whichnext.features.encoding import Encoding
@@ -51,11 +52,9 @@ class Folder:
         return len(self.files)
 
     def as_source(self, encoding: Encoding | None, costs: Any, raw: bool) -> FolderSource:
-        if costs is not None:
-            raise IncompatibleError(
-                "Rows in a folder cannot have costs. Leave the cost out, or give one file."
-            )
-        return FolderSource(self.files, encoding or Encoding(), raw, self.where)
+        if not isinstance(costs, str | None):
+            raise IncompatibleError("Give the costs of a folder's rows as the name of a column.")
+        return FolderSource(self.files, encoding or Encoding(), raw, self.where, costs)
 
 
 class FolderSource:
@@ -63,10 +62,15 @@ class FolderSource:
 
     on_disk = True  # so nothing should ask for all its rows
 
-    def __init__(self, files: Files, encoding: Encoding, raw: bool, where: pl.Expr | None) -> None:
+    def __init__(
+        self, files: Files, encoding: Encoding, raw: bool, where: pl.Expr | None, cost: str | None
+    ) -> None:
         self.encoding, self._files, self._raw, self._where = encoding, files, raw, where
         self._layout = files.take(np.empty(0, dtype=np.intp))
-        self._count = len(files)
+        self._count, self._cost = len(files), cost
+        if cost is not None:
+            allowing.column(self._layout, cost)
+            self.encoding = replace(encoding, ignore=(*encoding.ignore, cost))
         self._kept = self._layout
         self._places: dict[int, int] = {}  # in `_kept`, of rows as they were given
         self._changed: dict[int, int] = {}  # likewise, of the inputs that were really used
@@ -138,8 +142,8 @@ class FolderSource:
         promising: Positions,
         price_limit: float,
     ) -> Rows:
-        for name in fixed.keys() - self._layout.columns:
-            raise unknown("column", name, self._layout.columns)
+        for name in fixed:
+            allowing.column(self._layout, name)
         size = max(HAND + 1, 16 * n)
         shortlist = Shortlist(
             closed,
@@ -151,6 +155,8 @@ class FolderSource:
             self._show,
             self.domain.width,
             size,
+            self._cost,
+            price_limit,
         )
         # A small share of the lots is enough, unless most rows are copies or ruled out.
         for share in dict.fromkeys((min(2 * size / len(self), 1.0), 1.0)):
@@ -161,8 +167,8 @@ class FolderSource:
                 break
         return offer
 
-    def costs(self, ids: Positions | Rows) -> None:
-        return None
+    def costs(self, ids: Positions) -> Scores | None:
+        return None if self._cost is None else numbers(self.rows(ids)[self._cost])
 
     def claim(self, offer: Rows, positions: Positions) -> tuple[Positions, Plain | None]:
         assert isinstance(offer, Listed)
@@ -185,7 +191,7 @@ class FolderSource:
     def _sample(self) -> pl.DataFrame:
         ids = sample_positions(len(self))
         stored = self._files.take(ids[ids < len(self._files)])
-        return pl.concat([stored, self.rows(ids[len(stored) :])], how="vertical_relaxed")
+        return joined([stored, self.rows(ids[len(stored) :])])
 
     @cached_property
     def _rough_encoder(self) -> Encoder:
@@ -194,7 +200,7 @@ class FolderSource:
     @property
     def telling(self) -> pl.DataFrame:
         """A few thousand rows that show every range, gap and level."""
-        return pl.concat([self._sample, self._witnessed], how="vertical_relaxed")
+        return joined([self._sample, self._witnessed])
 
     @cached_property
     def _witnessed(self) -> pl.DataFrame:
@@ -209,7 +215,7 @@ class FolderSource:
         stored = stored.filter(~np.isin(stored[survey.ID], sampled)).drop(survey.ID)
         added = np.setdiff1d(np.arange(len(self._files), len(self)), sampled)
         others = self.rows(np.union1d(added, list(self._changed)).astype(int))
-        return pl.concat([stored, others], how="vertical_relaxed")
+        return joined([stored, others])
 
     def _run(self, shortlist: Shortlist) -> Found:
         first = len(self._files)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from whichnext.arrays import Array, Features, Scorer, Scores, squared_norms, stack, top
+from whichnext.arrays import Array, Features, Positions, Scorer, Scores, squared_norms, stack, top
 from whichnext.blocks import map_blocks
 from whichnext.candidates.rows import Rows, checked
 from whichnext.candidates.space.climbing import Climb
@@ -19,9 +19,6 @@ APART = 0.1  # in U; starts closer than this would climb the same hill
 class SpaceRows(Rows):
     """The first `even` rows fill the space evenly; the rest lie near the best results so far."""
 
-    # The price of any row of features, where points have prices.
-    price: Scorer | None = None
-
     def __init__(
         self,
         region: Region,
@@ -29,16 +26,23 @@ class SpaceRows(Rows):
         even: int,
         show: Callable[[Array], Features],
         is_open: Callable[[Array], Array],
+        price: Callable[[Array], Scores] | None,
     ) -> None:
         """`show` makes what a model takes; `is_open` finds untried, affordable points."""
         super().__init__(show(points))
         self.points, self.continuous = points, not region.is_small
         self._region, self._even, self._show, self._is_open = region, even, show, is_open
+        self._price = price
+        if price is not None and not self.continuous:
+            self.prices = price(points)
         self._taken: list[int] = []  # positions that `best` has returned
 
     @property
     def population(self) -> Rows:
         return Rows(self.matrix, self.index[: self._even]) if self.continuous else self
+
+    def price_of(self, positions: Positions) -> Scores | None:
+        return None if self._price is None else self._price(self.points[positions])
 
     def best(self, score: Scorer, rng: np.random.Generator) -> tuple[int, float]:
         """Climb from the best rows. No position is returned twice while there are others."""

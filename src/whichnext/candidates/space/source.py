@@ -14,7 +14,6 @@ from whichnext.candidates.rows import Rows
 from whichnext.candidates.space.offer import SpaceRows
 from whichnext.candidates.space.reading import codes_of, read_columns
 from whichnext.candidates.space.region import Region
-from whichnext.errors import InputError
 from whichnext.features.containers import Plain, as_table
 from whichnext.features.domain import Domain
 from whichnext.seeds import generator
@@ -108,18 +107,17 @@ class SpaceSource:
                 centres = self._codes[rng.choice(promising, NEAR)].clip(region.lower, region.upper)
                 near = region.keep(region.near(centres, rng))
                 points = self._axes.distinct(np.vstack([even, near[is_open(near)]]))
-        offer = SpaceRows(region, points, len(even), self._show, is_open)
-        if (price := self._price) is not None:
-            offer.price = lambda X: price(self._read(X) if self._raw else self._unshow(X))
+        offer = SpaceRows(region, points, len(even), self._show, is_open, self._price)
+        if (price := self._price) is not None and offer.continuous:
+            offer.cheapness = lambda X: 1 / price(self._read(X) if self._raw else self._unshow(X))
         return offer
 
-    def costs(self, ids: Positions | Rows) -> Scores | None:
-        if self._price is None:
-            return None
-        return self._price(self._points(ids) if isinstance(ids, Rows) else self._codes[ids])
+    def costs(self, ids: Positions) -> Scores | None:
+        return None if self._price is None else self._price(self._codes[ids])
 
     def claim(self, offer: Rows, positions: Positions) -> tuple[Positions, Plain | None]:
-        rows = self._axes.rows(self._points(offer)[positions])
+        assert isinstance(offer, SpaceRows)
+        rows = self._axes.rows(offer.points[positions])
         return len(self) + np.arange(len(rows)), {"columns": self._columns(rows)}
 
     def _fill(
@@ -143,11 +141,6 @@ class SpaceSource:
             if len(points) >= max(n, size // 4 if lots < 3 else 1):
                 break
         return points[: size + 1]
-
-    def _points(self, offer: Rows) -> Array:
-        if not isinstance(offer, SpaceRows):
-            raise InputError("These rows were not offered by a space.")
-        return offer.points
 
     def _show(self, V: Array) -> Features:
         if self._raw:
