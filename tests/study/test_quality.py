@@ -7,7 +7,9 @@ import pytest
 from scipy.stats import binomtest
 
 import whichnext as wn
-from whichnext.study.learning.quality import root_mean_interval
+from whichnext.sheets import trust
+from whichnext.study.learning import judging
+from whichnext.study.learning.judging import root_mean_interval
 
 ROWS = np.random.default_rng(0).normal(size=(3000, 4))
 
@@ -68,3 +70,23 @@ def test_a_search_pays_until_nothing_left_can_beat_the_best(goal):
 
     assert tell(range(12, 0, -1)) is True  # no recent gain, but better rows are in sight
     assert tell([40, 39, 38, 37, *range(13, 30)]) is False
+
+
+def test_the_models_own_estimate_is_near_the_truth_where_cross_validation_is_far_below_it():
+    truth = ROWS[:, 0] + ROWS[:, 1] + 0.3 * np.random.default_rng(1).normal(size=3000) > 0
+    study = wn.Study.create("s.study", ROWS, "classify", "logistic", "margin")
+    for _ in range(6):
+        ids = study.ask(20).ids
+        study.tell(ids, truth[ids])
+    real = np.mean(study.predict(ROWS) == truth)
+    gap = real - (1 - trust.held_out(study.learner()).error)
+    assert gap > 0.2 and abs(study.quality().expected_accuracy - real) < gap / 3
+
+
+def test_status_fits_again_only_when_the_study_has_changed(lab, run, monkeypatch):
+    run("tell", "lab.study", f"{lab.ask(1, audit=True).ids[0]}=20")
+    first, assess, calls = run("status", "lab.study"), judging.assess, []
+    monkeypatch.setattr(judging, "assess", lambda *args: calls.append(1) or assess(*args))
+    assert run("status", "lab.study") == first and "Audit" in first and not calls
+    run("tell", "lab.study", "0=99")
+    assert "Best measured: yield 99," in run("status", "lab.study") and calls == [1]

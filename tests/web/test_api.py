@@ -1,6 +1,7 @@
 """The JSON API, and who may use it."""
 
 import io
+import math
 import os
 import signal
 import subprocess
@@ -11,6 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import httpx
+import numpy as np
 import openpyxl
 import pytest
 from PIL import Image
@@ -18,7 +20,9 @@ from PIL import Image
 import whichnext as wn
 from whichnext.cli import main
 from whichnext.errors import FitError
-from whichnext.study.serving import queue
+from whichnext.study.serving import queue, supply
+from whichnext.study.serving.desk import Desk
+from whichnext.study.serving.worker import Worker
 from whichnext.web import app, guard
 
 
@@ -95,6 +99,34 @@ def test_labelling_goes_on_while_the_model_is_slow_or_broken(serve, texts, monke
     while not reply["problem"]:
         reply = post(client, "label/next", session="a")
     assert (reply["problem"], reply["counts"]["answered"]) == ("out of order", 20)
+
+
+def test_an_empty_queue_gives_the_last_models_most_doubtful_rows(serve, tmp_path, monkeypatch):
+    x = np.linspace(-1, 1, 401)
+    study = wn.Study.create(tmp_path / "s.study", {"x": x}, "classify", "logistic")
+    study.tell(known := [0, 50, 100, 300, 350, 400], np.where(x[known] < 0, "left", "right"))
+    refills = [queue.refill]  # the second fails
+    monkeypatch.setattr(queue, "refill", lambda *args: refills.pop()(*args))
+    monkeypatch.setattr(supply, "FIRST_WAIT", math.inf)
+    client = serve(study)
+    reply = {"item": next_item(client, "a")}
+    for turn in range(20):  # the first are the strategy's own
+        reply = post(client, "label/skip", session="a", id=reply["item"]["id"])
+        assert turn < 4 or (abs(reply["item"]["inputs"]["x"]) < 0.1 and not reply["at_random"])
+
+
+def test_after_a_restart_an_open_page_goes_on_without_waiting_for_a_fit(serve, texts, monkeypatch):
+    desk = Desk(texts.path, Worker(texts.path))
+    queue.refill(texts, 3)
+    queued = texts.pending.tolist()
+    desk.next("a", "a")
+    monkeypatch.setattr(queue, "refill", lambda *args: [])
+    desk.close()
+    assert not len(texts.pending)
+    identity, client = serve(texts).get("/api/study").json()["study"]["identity"], serve()
+    post(client, "label/next", 409, session="a")
+    client.headers["Whichnext-Study"] = identity
+    assert post(client, "label/next", session="a")["item"]["id"] in queued
 
 
 def test_only_this_computers_own_pages_are_answered(serve, texts):

@@ -52,7 +52,7 @@ def suggest(
         fixed[names[own]] = value
     ask = partial(Learner.ask, n=n, fix=fixed, replicates=replicates, audit=audit)
     batch = study.asking(ask, action, explain=explain, also=also)
-    return listing(study.view(batch.ids.tolist()), expected, LEVEL, batch.scores)
+    return listing(study.view(batch.ids), expected, LEVEL, batch.scores)
 
 
 def warnings(study: Study) -> list[str]:
@@ -62,8 +62,10 @@ def warnings(study: Study) -> list[str]:
 
 
 def pending(study: Study) -> Listing:
-    """The rows that are waiting for an answer."""
-    return listing(study.view(waiting(study)), [], LEVEL)
+    """The rows that are waiting for an answer, with what was expected when they were chosen."""
+    view = study.view(waiting(study))
+    abouts = [view.state(i).about or {} for i in view.order]
+    return listing(view, reasons.recalled(view.goals, abouts), LEVEL)
 
 
 def waiting(study: Study) -> list[int]:
@@ -101,7 +103,7 @@ def predictions(
             f"Every row of {study.path} has an answer. Name rows to predict with --candidates."
         )
     expected = forecast(learner, learner.source.features(ids), level, chances=False)
-    return listing(study.view(ids.tolist()), expected, level)
+    return listing(study.view(ids), expected, level)
 
 
 def listing(view: View, expected: Sequence[Forecast], level: float, scores: Any = None) -> Listing:

@@ -109,9 +109,17 @@ class Study(Book):
 
     def quality(self) -> Quality:
         """The best so far, how good the model is, and whether more answers still pay."""
-        from whichnext.study.learning.quality import assess
+        from whichnext.study.learning.quality import remembered
 
-        return assess(self.learner(), self.name_of)
+        def judge() -> Quality:
+            from whichnext.study.learning.judging import assess
+
+            return assess(self.learner(), self.name_of)
+
+        with self.reading() as log:
+            identity, moment = log.identity, log.mark()[1]
+            is_named = not isinstance(log.settings.model, dict)
+        return remembered(identity, moment, judge) if is_named else judge()
 
     def learner(self) -> Learner:
         """The learner as the file has it now, for reading."""

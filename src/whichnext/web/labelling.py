@@ -64,4 +64,4 @@ def leave(host: TheHost, body: Session) -> Reply:
 @router.post("/audit")
 def audit(host: TheHost, body: Audit) -> Reply:
     """Queue rows drawn at random, whose labels test the model and never train it."""
-    return Reply({"queued": host.choose(queue.refill, body.by, body.n, True)})
+    return Reply({"queued": host.choose(queue.audit, body.by, body.n)})

@@ -13,9 +13,10 @@ from pydantic import BaseModel, ConfigDict, Field
 from pydantic_core import to_json
 
 from whichnext.study.serving.drafting import Draft
-from whichnext.study.serving.host import Host
+from whichnext.study.serving.host import Host, study_with
 
 Name = Annotated[str, Field(min_length=1, max_length=100)]
+Identity = Annotated[str | None, Header()]
 Id = Annotated[int, Field(ge=0, lt=2**53, strict=True)]
 
 
@@ -54,12 +55,15 @@ class Site:
             self.host.close()
 
 
-async def _site(request: Request) -> Site:
-    return request.app.state.site
+async def _site(request: Request, whichnext_study: Identity = None) -> Site:
+    site: Site = request.app.state.site
+    if not site.host and whichnext_study and (path := study_with(whichnext_study, site.folder)):
+        site.open(lambda: path)
+    return site
 
 
-async def _host(request: Request, whichnext_study: Annotated[str | None, Header()] = None) -> Host:
-    host: Host | None = request.app.state.site.host
+async def _host(request: Request, whichnext_study: Identity = None) -> Host:
+    host = (await _site(request, whichnext_study)).host
     if host is None:
         raise HTTPException(409, "No study is open on this server. Reload the page.")
     if whichnext_study not in (None, host.identity):  # a tab left open from another study

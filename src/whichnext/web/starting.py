@@ -7,7 +7,8 @@ import secrets
 from fastapi import APIRouter, HTTPException
 
 from whichnext.errors import unknown
-from whichnext.study.serving.drafting import SUFFIX, Choices, Draft
+from whichnext.study.serving.drafting import Choices, Draft
+from whichnext.study.serving.host import studies_in
 from whichnext.web.guard import UPLOAD_BYTES
 from whichnext.web.site import Body, Name, Reply, Site, TheSite, Upload
 
@@ -29,7 +30,8 @@ class Existing(Body):
 def study(site: TheSite) -> Reply:
     """The study's goals, columns, classes and counts; or the studies that could be opened."""
     if site.host is None:
-        return Reply({"study": None, "existing": _existing(site), "upload_bytes": UPLOAD_BYTES})
+        existing = list(studies_in(site.folder))
+        return Reply({"study": None, "existing": existing, "upload_bytes": UPLOAD_BYTES})
     return Reply({"study": site.host.overview(), "upload_bytes": UPLOAD_BYTES})
 
 
@@ -57,14 +59,10 @@ def start(site: TheSite, body: Plan) -> Reply:
 
 @router.post("/open")
 def open_existing(site: TheSite, body: Existing) -> Reply:
-    if body.name not in (names := _existing(site)):
-        raise unknown("study", body.name, names)
-    site.open(lambda: site.folder / body.name)
+    if body.name not in (paths := studies_in(site.folder)):
+        raise unknown("study", body.name, paths)
+    site.open(lambda: paths[body.name])
     return study(site)
-
-
-def _existing(site: Site) -> list[str]:
-    return sorted(path.name for path in site.folder.glob(f"*{SUFFIX}") if path.is_file())
 
 
 def _draft(site: Site, body: Plan) -> Draft:

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from whichnext.errors import InputError, unknown
@@ -69,10 +70,14 @@ def read_lines(log: Log, table: Table, ids: list[int | None]) -> tuple[list[Line
     table = replace(table, cells=table.cells.select(list(names)).rename(names))
     lines = [Line(f"{table.name}, row {row}", i) for row, i in zip(table.rows, ids, strict=True)]
     _read_results(log, table, layout, lines)
+    present = set(table.columns)
     for name, role in layout.roles.items():
-        if name in layout.inputs:
+        if name not in present:
+            if name in layout.inputs and None in ids:
+                raise unknown("column for the input", name, table.columns, table.name)
+        elif name in layout.inputs:
             _read_input(log, table, name, view, lines)
-        elif name in table.columns and role not in ("goal", "noise"):
+        elif role not in ("goal", "noise"):
             _read_other(table, name, role, view, lines)
     shown = [spelling.tidy(column).to_list() for column in table.cells if _counts(column, layout)]
     for at, line in enumerate(lines):
@@ -131,10 +136,6 @@ def _differences(table: Table, name: str, view: View, lines: list[Line]) -> dict
 def _read_input(log: Log, table: Table, name: str, view: View, lines: list[Line]) -> None:
     role = view.layout.roles[name]
     is_new = pl.Series([line.id is None for line in lines], dtype=pl.Boolean)
-    if name not in table.columns:
-        if is_new.any():
-            raise unknown("column for the input", name, table.columns, table.name)
-        return
     changed = _differences(table, name, view, lines)
     changed = {at: text for at, text in changed.items() if lines[at].is_answer or is_new[at]}
     if not changed and not is_new.any():
@@ -159,7 +160,7 @@ def _read_input(log: Log, table: Table, name: str, view: View, lines: list[Line]
 
 def _levels(log: Log, name: str) -> list[Any]:
     """What a category's new cells are matched with. A space matches them itself."""
-    pool = blocks.load(log, "candidates", range(min(log.given, LEVELS_FROM)))
+    pool = blocks.load(log, "candidates", np.arange(LEVELS_FROM))
     return [] if pool is None else pool[name].drop_nulls().unique().to_list()
 
 

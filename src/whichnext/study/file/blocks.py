@@ -3,44 +3,43 @@
 from __future__ import annotations
 
 import io
-from bisect import bisect_right
-from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
 
-from whichnext.arrays import is_sparse, stack
+from whichnext.arrays import Positions, is_sparse, stack
 from whichnext.errors import InputError
 from whichnext.features.containers import Table
 from whichnext.study.file.database import StorageError
 from whichnext.study.file.log import Log
 
 BLOCK_BYTES = 256 * 1024
+COLUMN_BYTES = 4096  # in a block at the least, since Parquet has a fixed cost for each column
 
 
 def store(log: Log, name: str, table: Table) -> None:
     count = table.shape[0]
-    step = max(1, BLOCK_BYTES * count // max(_size(table), 1))
+    width = table.width if isinstance(table, pl.DataFrame) else 1
+    step = max(1, max(BLOCK_BYTES, width * COLUMN_BYTES) * count // max(_size(table), 1))
     for first in range(0, max(count, 1), step):
         block = table[first : first + step]
         row = (name, first, block.shape[0], *packed(block))
         log.db.execute("INSERT INTO blocks VALUES (?, ?, ?, ?, ?)", row)
 
 
-def load(log: Log, name: str, ids: Sequence[int] | None = None) -> Table | None:
-    """All the rows of a stored table, or those at ascending positions."""
-    firsts = log.column("SELECT first FROM blocks WHERE name = ? ORDER BY first", name)
-    if not firsts:
+def load(log: Log, name: str, ids: Positions | None = None) -> Table | None:
+    """All the rows of a stored table, or those of some distinct, ascending ids that it has."""
+    query = "SELECT first, count FROM blocks WHERE name = ? ORDER BY first"
+    if not (spans := log.db.execute(query, (name,)).fetchall()):
         return None
-    wanted: dict[int, list[int]] = {}
-    for i in ids or ():
-        first = firsts[bisect_right(firsts, i) - 1]
-        wanted.setdefault(first, []).append(i - first)
-    if ids is None:
-        parts = [_block(log, name, first) for first in firsts]
-    else:
-        parts = [_block(log, name, first)[at] for first, at in wanted.items()]
-        parts = parts or [_block(log, name, 0)[:0]]
+    ids = np.arange(sum(spans[-1])) if ids is None else ids
+    ends = np.searchsorted(ids, np.sum(spans, axis=1)).tolist()
+    parts = []
+    for (first, count), low, high in zip(spans, [0, *ends], ends, strict=False):
+        if high > low:
+            block = _block(log, name, first)
+            parts.append(block if high - low == count else block[ids[low:high] - first])
+    parts = parts or [_block(log, name, 0)[:0]]
     return pl.concat(parts, rechunk=True) if isinstance(parts[0], pl.DataFrame) else stack(parts)
 
 

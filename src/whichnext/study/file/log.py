@@ -75,13 +75,28 @@ class Log:
         call = call or self.one("SELECT max(call) FROM calls")
         return call, self.one("SELECT time FROM calls WHERE call = ?", call)
 
+    @property
+    def identity(self) -> str:
+        """When the study was made, to the microsecond."""
+        return self.mark(1)[1]
+
     def states(self, ids: Iterable[int]) -> dict[int, State]:
         query = "SELECT state FROM states WHERE id = ?"
         return {i: load_state(self.one(query, i) or "{}") for i in ids}
 
     def all_states(self) -> dict[int, State]:
         """Of every row that an event has named."""
-        return {i: load_state(text) for i, text in self.db.execute("SELECT id, state FROM states")}
+        return self.latest()[0]
+
+    def latest(
+        self, ids: list[int] | None = None
+    ) -> tuple[dict[int, State], dict[int, dict[str, str]]]:
+        """For those of the rows that an event has named: their states, and their last calls."""
+        query = "SELECT id, state, author, time, action FROM states JOIN calls USING (call)"
+        among = f"{query} WHERE id IN (SELECT value FROM json_each(?))"
+        rows = self.db.execute(*((query,) if ids is None else (among, [dumps(ids)]))).fetchall()
+        calls = {i: {"by": by, "time": time, "action": action} for i, _, by, time, action in rows}
+        return {i: load_state(text) for i, text, *_ in rows}, calls
 
     def counts(self) -> dict[str, int]:
         """How many rows have each status, and how many of the answers are for the audit."""

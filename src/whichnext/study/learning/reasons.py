@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 
 from whichnext import seeds
-from whichnext.arrays import Array, Features, stack, take
+from whichnext.arrays import Array, Features, Positions, stack, take
 from whichnext.features.containers import from_plain
+from whichnext.goals import Goal
 from whichnext.history import Event, sorted_ids
 from whichnext.learner import Learner
 from whichnext.sheets.forecasts import Forecast, forecast
@@ -26,8 +27,26 @@ def untried(learner: Learner) -> Features:
     source: Any = learner.source
     if source.domain.is_space:
         return source.encode(source.space.sample(SAMPLE))
-    ids = np.delete(np.arange(len(source)), sorted_ids(learner.history.closed))
-    return source.features(np.sort(seeds.generator(0, "untried").permutation(ids)[:SAMPLE]))
+    return source.features(_untried_ids(learner))
+
+
+def _untried_ids(learner: Learner) -> Positions:
+    """Nearly the same from one call to the next, so that what is judged on them holds still."""
+    order = seeds.generator(0, "untried").permutation(len(learner.source))
+    return np.sort(order[~np.isin(order, sorted_ids(learner.history.closed))][:SAMPLE])
+
+
+def spares(learner: Learner) -> list[int]:
+    """Untried rows of a pool, the most doubtful first, or the likeliest of a class to find."""
+    ids = _untried_ids(learner)
+    expected = forecast(learner, learner.source.features(ids), chances=False)
+    if not len(ids) or not expected or _has_one_class(expected):
+        return []
+    worth = expected[0].deviation if expected[0].chance is None else expected[0].chance
+    if worth is None:
+        second, first = np.sort(np.asarray(expected[0].probabilities))[:, -2:].T
+        worth = second - first
+    return ids[np.argsort(-worth, kind="stable")].tolist()
 
 
 def picked(learner: Learner, events: Sequence[Event]) -> Features:
@@ -60,6 +79,19 @@ def explain(
         }
         for at in range(count)
     ]
+
+
+def recalled(goals: Sequence[Goal], abouts: Sequence[dict[str, Any]]) -> list[Forecast]:
+    """The forecasts that `explain` has kept, for each goal that all these picks have one for."""
+    if abouts and goals[0].has_classes and all("likely" in about for about in abouts):
+        return [Forecast(goals[0], np.array([about["likely"][0][0] for about in abouts], object))]
+    found = []
+    for goal in goals:
+        kept = [about.get("expected", {}).get(goal.name) for about in abouts]
+        if kept and all(kept):
+            value, low, high = (np.array([k[p] for k in kept]) for p in ("value", "low", "high"))
+            found.append(Forecast(goal, value, np.full(len(kept), np.nan), (low, high)))
+    return found
 
 
 def _has_one_class(expected: Sequence[Forecast]) -> bool:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
 
@@ -31,23 +30,23 @@ def space_of(settings: Settings) -> Any:
 
 
 class Excerpt:
-    """The rows `ids`, in ascending order. `states` holds at least those that events have named."""
+    """The rows `ids`, in ascending order. `states` holds those of them that events have named."""
 
-    def __init__(self, log: Log, ids: Iterable[int], states: dict[int, State]) -> None:
-        self.ids = sorted(ids)
+    def __init__(self, log: Log, ids: Any, states: dict[int, State]) -> None:
+        self.ids = np.sort(np.asarray(ids, dtype=np.intp))
         settings = log.settings
         self.source: Any
         self.is_space = settings.space is not None
         if self.is_space:
             self.source = space_of(settings).as_source()
         else:
-            own = blocks.load(log, "candidates", [i for i in self.ids if i < log.given])
             costs = settings.costs if isinstance(settings.costs, str) else None
+            own = blocks.load(log, "candidates", self.ids)
             self.source = Pool(own, Encoding(**settings.encoding), costs)
-        if added := [states[i].added or {} for i in self.ids if i >= log.given]:
+        if added := [states[i].added or {} for i in self.ids[self.ids >= log.given].tolist()]:
             self.source.append(joined(added))
         self.suggested: Table = self.table()  # before any inputs were changed
-        if used := {i: states[i].used or {} for i in self.ids if i in states and states[i].used}:
+        if used := {i: state.used for i, state in states.items() if state.used}:
             self.source.replace(self.places(list(used)), joined(list(used.values())))
 
     def places(self, ids: Any) -> Positions:

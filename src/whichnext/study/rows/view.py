@@ -6,8 +6,10 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import polars as pl
 
+from whichnext.arrays import Array
 from whichnext.study.file import blocks
 from whichnext.study.file.log import Log
 from whichnext.study.file.states import State
@@ -21,18 +23,13 @@ class View:
 
     def __init__(self, log: Log, ids: Iterable[int] | None = None) -> None:
         self.layout, self.goals = Layout(log.settings), log.settings.goals
-        self.order = list(range(len(log)) if ids is None else map(int, ids))
-        self.states = log.all_states() if ids is None else log.states(self.order)
-        self._excerpt = Excerpt(log, self.order, self.states)
-        self._places = self._excerpt.places(self.order)
+        order = np.arange(len(log)) if ids is None else np.fromiter(ids, np.intp)
+        self.order: list[int] = order.tolist()
+        self.states, self.last = log.latest(None if ids is None else self.order)
+        self._excerpt = Excerpt(log, order, self.states)
+        self._places = self._excerpt.places(order)
         self._spelled = log.rows_in("sheet")  # how many ids the user's file had
-        self._own = blocks.load(log, "sheet", [i for i in self._excerpt.ids if i < self._spelled])
-        query = "SELECT id, author, time, action FROM states JOIN calls USING (call)"
-        if ids is None:
-            rows = log.db.execute(query).fetchall()
-        else:
-            rows = [row for i in self.order for row in log.db.execute(f"{query} WHERE id = ?", [i])]
-        self.last = {i: {"by": by, "time": time, "action": action} for i, by, time, action in rows}
+        self._own = blocks.load(log, "sheet", self._excerpt.ids)
 
     def state(self, i: int) -> State:
         return self.states.get(i) or State()
@@ -46,17 +43,14 @@ class View:
     def cells(self) -> pl.DataFrame:
         """Every column of the user's, a row for each id in `order`."""
         changes: dict[str, dict[int, str | None]] = {name: {} for name in self.layout.roles}
-        suggested = self._named(self._excerpt.suggested)
-        for at, i in enumerate(self.order):
-            if i in self.last:
-                for name, text in self._changes(i, at, suggested).items():
-                    changes.get(name, {})[at] = text
-        columns = []
+        for at, i in self._named_rows.items():
+            for name, text in self._changes(i, at).items():
+                changes.get(name, {})[at] = text
+        columns = self._unchanged()
         for name, changed in changes.items():
-            column = self._column(name, suggested)
             if changed:
-                column = self._text(column).scatter(list(changed), list(changed.values()))
-            columns.append(column.alias(name))
+                column = self._text(columns[name])
+                columns[name] = column.scatter(list(changed), list(changed.values()))
         return pl.DataFrame(columns)
 
     def text(self, name: str) -> list[str | None]:
@@ -64,18 +58,23 @@ class View:
 
     def with_ids(self) -> pl.DataFrame:
         ids = pl.Series(self.layout.id_column, self.order, pl.Int64)
-        return pl.DataFrame([ids, *self.cells])
+        return ids.to_frame().hstack(self.cells)
 
     def detailed(self) -> pl.DataFrame:
         """`cells` with each row's id and status, and who last changed it and when."""
-        states = [self.state(i) for i in self.order]
-        extra: dict[str, list[Any]] = {"status": [state.status for state in states]}
-        if any(state.audit for state in states):
-            extra["audit"] = ["yes" if state.audit else None for state in states]
-        for name in ("by", "time"):
-            extra[name] = [self.last.get(i, {}).get(name) for i in self.order]
-        spare = self.layout.spare
-        return self.with_ids().hstack([pl.Series(spare(k), v, pl.String) for k, v in extra.items()])
+        ids = self._named_rows.values()
+        extra: dict[str, list[Any]] = {"status": [self.states[i].status for i in ids]}
+        if any(self.states[i].audit for i in ids):
+            extra["audit"] = ["yes" if self.states[i].audit else None for i in ids]
+        extra |= {name: [self.last[i][name] for i in ids] for name in ("by", "time")}
+        columns = [
+            pl.Series(["open" if name == "status" else None], dtype=pl.String)
+            .new_from_index(0, len(self.order))
+            .scatter(list(self._named_rows), pl.Series(values, dtype=pl.String))
+            .alias(self.layout.spare(name))
+            for name, values in extra.items()
+        ]
+        return self.with_ids().hstack(columns)
 
     def items(self) -> list[dict[str, Any]]:
         """Each row as plain data."""
@@ -90,34 +89,53 @@ class View:
             for state in [self.state(i)]
         ]
 
-    def real(self) -> list[bool]:
+    def real(self) -> Array:
         """False for a point in a space that was suggested and then given up."""
-        given = max(self._spelled, 0 if self._excerpt.is_space else len(self.order))
-        return [i < given or self.state(i).status not in ("open", "skipped") for i in self.order]
+        real = np.ones(len(self.order), dtype=bool)
+        for at, i in self._named_rows.items() if self._excerpt.is_space else ():
+            real[at] = i < self._spelled or self.states[i].status not in ("open", "skipped")
+        return real
+
+    @cached_property
+    def _named_rows(self) -> dict[int, int]:
+        """By position, the ids that some event has named."""
+        places = np.flatnonzero(np.isin(self.order, list(self.states)))
+        return {at: self.order[at] for at in places.tolist()}
+
+    @cached_property
+    def _suggested(self) -> pl.DataFrame:
+        return self._named(self._excerpt.suggested)
 
     def _named(self, table: Any) -> pl.DataFrame:
         frame = as_frame(table)
-        names = {theirs: own for own, theirs in self.layout.inputs.items()}
+        names = {theirs: own for own, theirs in self.layout.inputs.items() if theirs != own}
         return frame.rename(names, strict=False)[self._places] if frame.width else frame
 
-    def _column(self, name: str, suggested: pl.DataFrame) -> pl.Series:
+    def _unchanged(self) -> dict[str, pl.Series]:
         """From the user's file where the row was in it, and otherwise from the candidates."""
         blank = pl.Series(dtype=pl.String).clear(len(self.order))
-        typed = suggested.get_column(name, default=blank)
-        if self._own is None or name not in self._own.columns:
-            return self._text(typed) if self.layout.decimal == "," else typed
-        own = self._own[name]
-        if len(own) == len(self.order):
-            return own.gather(self._places)
-        later = typed.gather(self._places.argsort())[len(own) :]
-        return pl.concat([self._text(own), self._text(later)]).gather(self._places)
+        own = pl.DataFrame() if self._own is None else self._own
+        is_whole = len(own) == len(self.order)
+        spelled = (own[self._places] if is_whole and own.width else own).to_dict()
+        columns, suggested = {}, self._suggested.to_dict()
+        for name in self.layout.roles:
+            typed = suggested.get(name, blank)
+            if name not in spelled:
+                columns[name] = self._text(typed) if self.layout.decimal == "," else typed
+            elif is_whole:
+                columns[name] = spelled[name]
+            else:
+                later = typed.gather(self._places.argsort())[len(own) :]
+                both = pl.concat([self._text(spelled[name]), self._text(later)])
+                columns[name] = both.gather(self._places)
+        return columns
 
     def _text(self, column: pl.Series) -> pl.Series:
         if column.dtype.is_float() or column.dtype.is_nested() or column.dtype == pl.Duration:
             return pl.Series(column.name, map(self.layout.spell, column.to_list()), pl.String)
         return column.cast(pl.String).clone()
 
-    def _changes(self, i: int, at: int, suggested: pl.DataFrame) -> dict[str, str | None]:
+    def _changes(self, i: int, at: int) -> dict[str, str | None]:
         state, spell = self.states[i], self.layout.spell
         if i < self._spelled and self.last[i]["action"] == "new":
             # The file's own spelling stands, but for the word "pending".
@@ -130,7 +148,7 @@ class View:
         }
         if state.status == "failed":
             changes |= dict.fromkeys((goal.name for goal in self.goals), FAILED)
-        if state.used and suggested.width:
-            before, now = suggested.row(at, named=True), self.typed.row(at, named=True)
+        if state.used and self._suggested.width:
+            before, now = self._suggested.row(at, named=True), self.typed.row(at, named=True)
             changes |= {name: spell(value) for name, value in now.items() if value != before[name]}
         return changes

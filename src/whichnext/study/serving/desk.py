@@ -24,7 +24,8 @@ class Desk:
 
     def __init__(self, path: Path, worker: Worker) -> None:
         self._study = Study(path)
-        self._supply = Supply(worker)
+        with self._study.reading() as log:
+            self._supply = Supply(worker, queue.released(log))
         self._sessions: set[str] = set()
 
     def next(self, session: str, by: str, wanted: int | None = None) -> dict[str, Any]:
@@ -75,8 +76,9 @@ class Desk:
         supply = self._supply
         self._sessions.add(session)
         i = queue.take(log, session) if i is None else i
-        if i is None and supply.is_late:
-            i = queue.take_any(log, session, by)
+        i = queue.take_first(log, supply.spares, session, by) if i is None else i
+        if at_random := i is None and supply.is_late:
+            i = queue.take_first(log, queue.at_random(log), session, by)
         counts = log.counts()
         is_over = supply.exhausted or not (counts["open"] or log.settings.space)
         if counts["open"] or log.settings.space:
@@ -84,6 +86,7 @@ class Desk:
         return {
             "item": None if i is None else View(log, [i]).items()[0],
             "state": "ready" if i is not None else "done" if is_over else "busy",
+            "at_random": at_random and i is not None,
             "refitting": supply.busy,
             "problem": supply.problem,
             "counts": counts,

@@ -5,26 +5,48 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from whichnext.errors import WhichnextError
 from whichnext.study.rows.layout import Layout
 from whichnext.study.rows.progress import Progress
+from whichnext.study.serving import jobs
 from whichnext.study.serving.browsing import Search
 from whichnext.study.serving.desk import Desk
+from whichnext.study.serving.drafting import SUFFIX
 from whichnext.study.serving.worker import Worker, result
 from whichnext.study.study import Study
+
+
+def studies_in(folder: Path) -> dict[str, Path]:
+    return {path.name: path for path in sorted(folder.glob(f"*{SUFFIX}")) if path.is_file()}
+
+
+def study_with(identity: str, folder: Path) -> Path | None:
+    """The study that a page had open before the server restarted, unless there are copies of it."""
+    found = []
+    for path in studies_in(folder).values():
+        with suppress(WhichnextError):
+            found += [path] * (_identity(Study(path)) == identity)
+    return found[0] if len(found) == 1 else None
+
+
+def _identity(study: Study) -> str:
+    with study.reading() as log:
+        return log.identity
 
 
 class Host:
     def __init__(self, path: Path) -> None:
         self.path = path
         study = self.study(None)
-        with study.reading() as log:
-            self.identity = log.mark(1)[1]  # when it was made, to the microsecond
+        self.identity = _identity(study)
         # A report can take a while, and the next rows must not wait for it.
         self._chooser, self._judge = Worker(path), Worker(path)
+        self._chooser.submit(jobs.warm_up, "")
         self.desk, self.search = Desk(path, self._chooser), Search(study)
         self._kept: dict[Callable[..., Any], tuple[int, Future[Any]]] = {}
         self._lock = threading.Lock()

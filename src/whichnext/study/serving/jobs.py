@@ -15,11 +15,17 @@ from whichnext.evaluation.page import Panel
 from whichnext.evaluation.reporting import Report, report
 from whichnext.learner import Learner
 from whichnext.study import picks
+from whichnext.study.learning import reasons
 from whichnext.study.learning.saved_model import model_bytes
 from whichnext.study.study import Study
 
 MOST_BEST = 50
 SMALL = (3.9, 2.9)  # inches
+
+
+def warm_up(study: Study) -> None:
+    """Load the libraries and encode the rows, before anyone has to wait for that."""
+    reasons.untried(study.learner())
 
 
 def ask(study: Study, n: int, fix: Mapping[str, Any], replicates: int, audit: bool) -> list[int]:

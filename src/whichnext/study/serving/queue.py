@@ -14,19 +14,26 @@ from whichnext.errors import InputError
 from whichnext.study import picks
 from whichnext.study.changes.entry import Entry
 from whichnext.study.file.log import Log
+from whichnext.study.learning import reasons
 from whichnext.study.study import Study
 
 LEASE_SECONDS = 30 * 60  # an open page renews it
 ACTION = "queue"
 
 
-def refill(study: Study, n: int, audit: bool = False) -> int:
-    """Ask for n more rows and queue them. Gives how many there were."""
+def refill(study: Study, n: int) -> list[int]:
+    """Ask for n more rows and queue them. Gives spares, for when those run out."""
+    picks.suggest(study, n, action=ACTION, also=_enqueue)
+    return [] if study.settings.space else reasons.spares(study.learner())
 
-    def enqueue(log: Log, batch: Batch) -> None:
-        log.db.executemany("INSERT INTO queue (id) VALUES (?)", zip(batch.ids.tolist()))
 
-    return len(picks.suggest(study, n, audit=audit, action=ACTION, also=enqueue))
+def audit(study: Study, n: int) -> int:
+    """Queue n rows drawn at random. Gives how many there were."""
+    return len(picks.suggest(study, n, audit=True, action=ACTION, also=_enqueue))
+
+
+def _enqueue(log: Log, batch: Batch) -> None:
+    log.db.executemany("INSERT INTO queue (id) VALUES (?)", zip(batch.ids.tolist()))
 
 
 def ready(log: Log) -> int:
@@ -42,14 +49,22 @@ def take(log: Log, holder: str) -> int | None:
     return None if i is None else lease(log, i, holder)
 
 
-def take_any(log: Log, holder: str, author: str) -> int | None:
-    """A row at random, for when the model is too slow to keep the queue filled."""
+def take_first(log: Log, ids: Iterable[int], holder: str, author: str) -> int | None:
+    """The first of these rows that is open. A budget is spent only on rows that were asked for."""
     if log.settings.budget is not None or log.settings.space is not None:
         return None
-    count = len(log)
-    tries = log.states(random.sample(range(count), min(count, 50)))
-    i = next((i for i, state in tries.items() if state.status == "open"), None)
+    i = next((i for i in ids if log.states([i])[i].status == "open"), None)
     return None if i is None else claim(log, i, holder, author)
+
+
+def at_random(log: Log) -> list[int]:
+    return random.sample(range(len(log)), min(len(log), 50))
+
+
+def released(log: Log) -> list[int]:
+    """The rows that a server last gave back."""
+    last = "SELECT max(call) FROM calls WHERE author = ? AND action = 'release'"
+    return log.column(f"SELECT id FROM earlier WHERE call = ({last})", ACTION)
 
 
 def claim(log: Log, i: int, holder: str, author: str) -> int:

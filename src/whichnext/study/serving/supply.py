@@ -15,13 +15,14 @@ from whichnext.study.serving.worker import Worker, result
 
 FEWEST, MOST = 2, 2000
 WINDOW = 10.0  # seconds over which the labellers' pace is measured
-FIRST_WAIT = 15.0  # for the first batch, before rows are handed out at random
+FIRST_WAIT = 1.5  # for the first batch, before rows are handed out at random
 RETRY = 3.0
 
 
 class Supply:
-    def __init__(self, worker: Worker) -> None:
+    def __init__(self, worker: Worker, spares: list[int]) -> None:
         self._worker = worker
+        self.spares = iter(spares)  # the last model's next best, for an empty queue
         self._lock = threading.RLock()
         self._taken: deque[tuple[float, str]] = deque(maxlen=MOST)
         self._seconds = 1.0  # that a refit takes
@@ -34,7 +35,7 @@ class Supply:
 
     @property
     def is_late(self) -> bool:
-        """Whether a labeller who finds the queue empty should be given any row, and not wait."""
+        """Whether a labeller who finds no row and no spare should get any row, and not wait."""
         waited = self._began is not None and time.monotonic() - self._began > FIRST_WAIT
         return not self.exhausted and (self.delivered or waited or self.problem is not None)
 
@@ -60,7 +61,7 @@ class Supply:
         with self._lock:
             now, self.busy = time.monotonic(), False
             try:
-                result(future)
+                self.spares = iter(result(future))
             except Exception as error:  # it is shown to the labellers, who can go on
                 self.exhausted, self._failed_at = isinstance(error, ExhaustedError), now
                 self.problem = None if self.exhausted else str(error) or repr(error)

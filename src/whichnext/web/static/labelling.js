@@ -104,7 +104,9 @@ export function labelling(signal) {
     );
     fill(
       warning,
-      now.problem && notice(".warn", `Rows come at random, since the model fails: ${now.problem}`),
+      now.problem
+        ? notice(".warn", `The model fails, so it learns nothing new: ${now.problem}`)
+        : now.at_random && h("p.muted.small", "Items come at random until the model is ready."),
     );
     if (now.counts) aside.showProgress(now);
     skip.disabled = !item;

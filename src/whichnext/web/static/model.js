@@ -1,6 +1,6 @@
 // What the model has learned, and how far it can be trusted.
 import { get, post, site } from "./api.js";
-import { attempt, count, empty, fill, h, loading, notice } from "./dom.js";
+import { attempt, count, empty, fill, h, loading, notice, percent } from "./dom.js";
 import { plot } from "./rows.js";
 import { standing } from "./standing.js";
 
@@ -8,10 +8,11 @@ export function model() {
   const [sections, side] = [h("div.stack"), h("aside.stack")];
   const isAudited = ["classify", "regress"].includes(site.study.goals[0].kind);
   const figures = h("div.stack.tight");
-  standing(side, ({ audits }) =>
+  standing(side, ({ audits, expected_accuracy: own }) =>
     fill(
       figures,
       audits.map(({ text }) => h("p", h("b", text))),
+      own && h("p", h("span.big", percent(own)), " right on the rest, by the model's own estimate"),
     ),
   );
   loading(sections, "Testing the model and drawing its plots…", async () => {
