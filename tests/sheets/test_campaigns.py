@@ -69,7 +69,8 @@ def test_rounds_keep_percentages_dates_and_ids_and_repeat_no_run(run, source):
         fill_in(f"{done + 1}.xlsx")
     rows = list(openpyxl.load_workbook("4.xlsx").active.values)[1:]
     rows = [row for row in rows if row[4] is not None]
-    names = [row[0] for row in rows if row[0]]
+    names = read_table("4.xlsx").cells["Sample"].drop_nulls().to_list()
+    assert {len(name) for name in names} == {3}
     assert len(rows) == 16 and names[0] == "001" and len(set(names)) == len(names)
     for _, date, temp, load, result in rows:
         assert isinstance(date, datetime.datetime) and 0.05 <= load <= 0.1

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from whichnext.sheets.listing import Listing
     from whichnext.tables.table import Table
 
+SHORT = 40  # characters that a cell may always have
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 _NUMBER = re.compile(r"[<>+-]?[\d.,]+(e[+-]?\d+)?%?")
 _LONG_DECIMAL = re.compile(r"-?\d+\.\d{7,}([eE][+-]?\d+)?")
@@ -117,24 +118,26 @@ def number(value: float) -> str:
 
 def table_lines(header: Sequence[str], rows: Sequence[Sequence[Any]]) -> list[str]:
     """Aligned columns. Long text is cut short; a number never is."""
-    room = max(30, shutil.get_terminal_size((120, 24)).columns // 2)
+    titled = [[_cell(value) for value in column] for column in zip(header, *rows, strict=True)]
+    widths = [max(map(len, cells)) for cells in titled]
+    # Long columns share what the others leave of the line.
+    short = [width for width in widths if width <= SHORT]
+    left = shutil.get_terminal_size((160, 24)).columns - sum(short) - 2 * len(widths)
+    room = max(SHORT, left // max(1, len(widths) - len(short)))
     columns = []
-    for title, *values in zip(header, *rows, strict=True):
-        cells = [_cell(value, room) for value in values]
+    for whole in titled:
+        title, *cells = (cell if len(cell) <= room else f"{cell[: room - 3]}..." for cell in whole)
         right = all(_NUMBER.fullmatch(cell) for cell in cells if cell)
-        title = _cell(title, room)
         width = max(map(_width, [title, *cells]))
         columns.append([_pad(cell, width, right) for cell in (title, "-" * width, *cells)])
     return ["  ".join(line).rstrip() for line in zip(*columns, strict=True)]
 
 
-def _cell(value: Any, room: int) -> str:
+def _cell(value: Any) -> str:
     if isinstance(value, float):
         return "" if math.isnan(value) else number(value)
-    text = "" if value is None else plain(str(value)[: 4 * room]).strip()
-    if _LONG_DECIMAL.fullmatch(text):
-        return f"{float(text):.6g}"
-    return text if len(text) <= room else text[: room - 3] + "..."
+    text = "" if value is None else plain(str(value)[:1000]).strip()
+    return f"{float(text):.6g}" if _LONG_DECIMAL.fullmatch(text) else text
 
 
 def _width(text: str) -> int:

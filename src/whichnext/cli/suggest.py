@@ -52,8 +52,7 @@ def suggest(
     if out is not None and output.is_json(out):
         output.write_listing(found.picks, out)
     elif out is not None:
-        rounds.write_next_sheet(sheet, found.picks, out)
-        found.notes.append(f"Wrote {out}. Replace each 'pending' by its result, and give it back.")
+        found.notes.append(rounds.write_next_sheet(sheet, found.picks, out))
     output.note(*sheet.notes, *output.features(learner), *found.standing.warnings)
     if style == "table":
         output.say(*found.standing.lines, "")

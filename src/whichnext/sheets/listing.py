@@ -55,7 +55,7 @@ class Listing:
         carried = self.cells.drop(self.inputs.columns, strict=False)
         fields: dict[str, list[Any]] = {"id": self.ids.tolist()}
         fields |= self.places.to_dict(as_series=False)
-        fields["inputs"] = self.inputs.to_dicts()
+        fields["inputs"] = pl.DataFrame(map(_whole, self.inputs)).to_dicts()
         if carried.width:
             fields["carried"] = carried.to_dicts()
         if self.scores is not None:
@@ -100,6 +100,12 @@ class Listing:
                     yield pl.Series(f"p({label})", column)
         if forecast.within is not None:
             yield chance(f"chance {goal.name} in limits", forecast.within)
+
+
+def _whole(column: pl.Series) -> pl.Series:
+    """170, not 170.0, for a program that takes a whole number."""
+    is_whole = column.dtype.is_float() and ((column % 1 == 0) & (column.abs() < 2**53)).all()
+    return column.cast(pl.Int64) if is_whole else column
 
 
 def _fields(forecast: Forecast) -> Iterator[tuple[str, list[Any]]]:

@@ -45,7 +45,7 @@ def other_results(
         if _waits(cells.filter(measured), cells.filter(untried), likely):
             found.append(name)
     # Any other column that the candidates lack is an input that was left out by mistake.
-    told = records | {name for name in kinds if kinds[name] == "date"}
+    told = records | set(leading) | {name for name in kinds if kinds[name] == "date"}
     told |= trailing if (trailing & offered).issubset(found) else set()
     return [*found, *told.difference(offered, goals).intersection(own)]
 

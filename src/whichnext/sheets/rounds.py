@@ -22,25 +22,37 @@ KEPT_DIGITS = 10  # Excel keeps 15 when it opens a file, and may write as few as
 ADJUSTED = 0.1  # of a column's range: how far a setting may come out from the one planned
 
 
-def next_sheet(sheet: Sheet, picks: Listing) -> pl.DataFrame:
-    """The user's own rows, with the picks marked `pending`. Picks from elsewhere go below."""
-    old, goals = sheet.table.cells, sheet.named("goal")
+def write_next_sheet(sheet: Sheet, picks: Listing, path: Path) -> str:
+    """The user's own rows with the picks marked `pending`; picks from elsewhere go below.
+
+    Returns what to tell the user.
+    """
+    table, goals = sheet.table, sheet.named("goal")
+    check_no_results_lost(sheet, path, _results(table, goals))
     positions = picks.ids - sheet.offset
     first = np.append(True, np.diff(picks.ids) != 0)  # a replicate needs a row of its own
-    own = first & (positions >= 0) & (positions < len(old))
-    marked = pl.int_range(pl.len()).is_in(positions[own].tolist())
-    old = old.with_columns(
-        pl.when(marked).then(pl.lit(PENDING)).otherwise(old[name].cast(pl.String)).alias(name)
-        for name in goals
-    )
-    new = _respelled(sheet, picks).filter(~own)
-    return inputs.stacked([old, new.with_columns(pl.lit(PENDING).alias(name) for name in goals)])
-
-
-def write_next_sheet(sheet: Sheet, picks: Listing, path: Path) -> None:
-    check_no_results_lost(sheet, path, _results(sheet.table, sheet.named("goal")))
+    is_own = first & (positions >= 0) & (positions < len(table))
+    own, new = positions[is_own], _respelled(sheet, picks).filter(~is_own)
     as_text = sheet.named("id", "category", "notes", "text")
-    writer.write_table(next_sheet(sheet, picks), path, sheet.paths, sheet.table, as_text)
+    data, lost = None, ""
+    if table.sheet and path.suffix.lower() == ".xlsx":
+        from whichnext.tables.xlsx_copy import with_pending
+
+        added = writer.flat(new.drop(goals, strict=False))
+        data = with_pending(table, goals, table.rows[own].tolist(), added, as_text)
+        lost = "" if data else ", with the table alone"
+    data = data or writer.table_bytes(_marked(table, goals, own, new), path.name, table, as_text)
+    writer.write_bytes(data, path, sheet.paths)
+    return f"Wrote {path}{lost}. Fill in the rows that say 'pending', and give it back."
+
+
+def _marked(table: Table, goals: list[str], own: Positions, new: pl.DataFrame) -> pl.DataFrame:
+    is_pick = pl.int_range(pl.len()).is_in(own.tolist())
+    old = table.cells.with_columns(
+        pl.when(is_pick).then(pl.lit(PENDING)).otherwise(column.cast(pl.String)).alias(column.name)
+        for column in map(table.cells.get_column, goals)
+    )
+    return inputs.stacked([old, new.with_columns(pl.lit(PENDING).alias(name) for name in goals)])
 
 
 def check_no_results_lost(sheet: Sheet, path: Path, written: int = 0) -> None:

@@ -5,7 +5,7 @@ Filled down past the measured rows, a formula shows 0 or an error there. That is
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import combinations
@@ -50,8 +50,11 @@ def _waiting(table: Table, name: str) -> tuple[Array, list[str]]:
     measured = cells.str.contains(r"\d").fill_null(False).to_numpy() & ~void
     if not void.any() or not measured.any():
         return np.zeros_like(void), []
-    usual = [c for c in table.cells.drop(name) if c.filter(measured).is_null().mean() < 0.2]  # type: ignore[operator]
-    usual = [column for column in usual if numbers.are_numbers(column.filter(measured))]
+    usual = [
+        column
+        for column, known in zip(table.cells, table.cells.filter(measured), strict=True)
+        if column.name != name and known.count() > 0.8 * len(known) and numbers.are_numbers(known)
+    ]
     lacking = {c.name: void & c.is_null().to_numpy() for c in usual if c.filter(void).has_nulls()}
     if not lacking:
         return np.zeros_like(void), []
@@ -62,12 +65,19 @@ def _waiting(table: Table, name: str) -> tuple[Array, list[str]]:
     if not cells.has_nulls():  # where untried rows are left empty, a 0 was more likely typed
         names = [name, *lacking, *(column.name for column in usual)][:COLUMNS]
         values = _numbers(table, np.flatnonzero(measured), dict.fromkeys(names))
-        result, parts = values.pop(name, None), [n for n in lacking if n in values]
-        for read in [*([part] for part in parts), parts] if parts and result is not None else ():
-            others = [column for other, column in values.items() if other not in read]
-            if _is_product(result, np.nansum([values[n] for n in read], axis=0), others):
-                return waiting | np.all([lacking[n] for n in read], axis=0), []
+        if read := _sources(values, name, list(lacking)):
+            return waiting | np.all([lacking[source] for source in read], axis=0), []
     return waiting, list(lacking)
+
+
+def _sources(values: Mapping[str, Array], name: str, among: Sequence[str]) -> list[str]:
+    """The one of `among`, or all of them as a sum, from which the column is worked out."""
+    parts = [part for part in among if part in values and name in values]
+    for read in [*([part] for part in parts), parts] if parts else ():
+        others = [column for other, column in values.items() if other not in (name, *read)]
+        if _is_product(values[name], np.nansum([values[part] for part in read], axis=0), others):
+            return read
+    return []
 
 
 def _refuse_doubtful(table: Table, name: str, gaps: Sequence[str]) -> None:

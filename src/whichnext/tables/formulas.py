@@ -47,6 +47,7 @@ def stand_ins(grid: pl.DataFrame, formulas: Mapping[int, Formula]) -> dict[str, 
 
 def _waiting(values: pl.Series, sources: list[pl.Series]) -> Positions:
     gaps = np.array([source.is_null().to_numpy() for source in sources])
+    gaps &= ~spelling.says(values, spelling.PENDING, spelling.FAILED).to_numpy()
     explained = np.any([is_zero(source) for source in sources], axis=0)  # by a measured 0
     void = is_void(values)
     waiting = void & gaps.any(axis=0) & ~explained

@@ -203,6 +203,8 @@ def _named(table: Table, header: Row, row: int) -> Table:
     return replace(
         table,
         cells=pl.DataFrame([table.cells[place].alias(title) for place, title in names.items()]),
+        header_row=row,
+        places={name: int(place) for place, name in names.items()},
         stand_ins={names[at]: mask for at, mask in table.stand_ins.items() if at in names},
         unnamed=tuple(name for name in names.values() if re.fullmatch("column [A-Z]{1,3}", name)),
     )

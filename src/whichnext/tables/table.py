@@ -26,6 +26,8 @@ class Table:
     unnamed: tuple[str, ...] = ()  # columns without a header, called "column D" and so on
     path: Path | None = None
     sheet: str | None = None
+    header_row: int = 1
+    places: Mapping[str, int] = field(default_factory=dict)  # of its columns in the file, from 0
     # By column, a mask of the cells that a formula fills from empty ones, such as with 0.
     stand_ins: Mapping[str, Array] = field(default_factory=dict)
     # What was skipped or decided, for the user to see. Reading a column's values may add to it.

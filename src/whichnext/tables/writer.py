@@ -105,7 +105,7 @@ def table_bytes(
     if suffix == ".xlsx":
         from whichnext.tables.xlsx_writer import workbook_bytes
 
-        return workbook_bytes(_flat(frame), comma, as_text)
+        return workbook_bytes(flat(frame), comma, as_text)
     if suffix == ".parquet":
         frame.write_parquet(buffer := io.BytesIO())
         return buffer.getvalue()
@@ -119,7 +119,7 @@ def csv_text(
     frame: pl.DataFrame, separator: str = ",", decimal_comma: bool = False, header: bool = True
 ) -> str:
     """CSV in which text that a spreadsheet would run starts with an apostrophe."""
-    columns = [_disarmed(column) for column in _flat(frame)]
+    columns = [_disarmed(column) for column in flat(frame)]
     if decimal_comma:
         columns = [
             c.cast(pl.String).str.replace(".", ",", literal=True) if c.dtype.is_float() else c
@@ -137,12 +137,12 @@ def _disarmed(column: pl.Series) -> pl.Series:
     return ("'" + column).zip_with(live, column).alias(column.name) if live.any() else column
 
 
-def _flat(frame: pl.DataFrame) -> pl.DataFrame:
+def flat(frame: pl.DataFrame) -> pl.DataFrame:
     """Numbers as they are, and everything else as text."""
 
-    def flat(column: pl.Series) -> pl.Series:
+    def plain(column: pl.Series) -> pl.Series:
         if column.dtype.is_numeric():
             return column.fill_nan(None) if column.dtype.is_float() else column
         return spelling.as_text(column)
 
-    return pl.DataFrame([flat(column) for column in frame])
+    return pl.DataFrame([plain(column) for column in frame])

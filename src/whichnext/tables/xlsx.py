@@ -6,8 +6,8 @@ import io
 import re
 import zipfile
 from collections import defaultdict
-from collections.abc import Iterator
-from functools import cached_property
+from collections.abc import Iterator, Mapping
+from functools import cached_property, partial
 from xml.etree import ElementTree
 
 import polars as pl
@@ -18,14 +18,16 @@ from whichnext.tables.marks import Marks, as_shown, format_kind
 
 _TAG = r"<(?:\w+:)?"
 _REFERENCE = r"""\br=["']([A-Za-z]{1,3})(\d{1,9})["']"""
+_CELL = rf"(?s){_TAG}c(?:\s[^>]*[^/>])?>.*?</(?:\w+:)?c>"
 _VALUE = rf"{_TAG}v>([^<]+)<"
+_NO_RESULT = r'(<c r="(\w+)"(?: s="\d+")?)>(<f[^>]*(?:/>|>[^<]*</f>))<v(?: ?/>|></v>)'
 
 
 class Archive:
     def __init__(self, data: bytes, name: str) -> None:
         self._zip, self._name = zipfile.ZipFile(io.BytesIO(data)), name
-        size = sum(member.file_size for member in self._zip.infolist())
-        limits.check(name, "bytes unpacked", size, limits.WORKBOOK_BYTES, "Save it as CSV.")
+        self.size = sum(member.file_size for member in self._zip.infolist())
+        limits.check(name, "bytes unpacked", self.size, limits.WORKBOOK_BYTES, "Save it as CSV.")
         for member in self._zip.infolist():  # raises if a member is larger than it claims
             with self._zip.open(member) as file:
                 while file.read(2**22):
@@ -34,7 +36,7 @@ class Archive:
     def inspect(self, title: str) -> Marks:
         """Refuse a sheet that would take far more memory than its size suggests."""
         xml = self._zip.read(self._parts[title]).decode()
-        cells = _all(xml, rf"(?s){_TAG}c(?:\s[^>]*[^/>])?>.*?</(?:\w+:)?c>")
+        cells = _all(xml, _CELL)
         self._check_span(xml, cells)
         self._check_text(cells)
         shown: dict[int, dict[int, str]] = defaultdict(dict)
@@ -44,6 +46,33 @@ class Archive:
         spans = re.findall(r'mergeCell ref="([A-Z]{1,3})(\d{1,9}):\1(\d{1,9})"', xml)
         merged = [(spelling.place(c), int(a) - 1, int(b) - 1) for c, a, b in spans]
         return Marks(shown, merged, dict(_formulas(cells)))
+
+    def results(self, title: str) -> dict[str, tuple[str, str]]:
+        """By place, the type and the value that each formula last had, as the XML spells them."""
+        cells = _all(self._zip.read(self._parts[title]).decode(), _CELL)
+        cells = cells.filter(cells.str.contains(rf"{_TAG}f[ >]"))
+        kinds, values = _attribute(cells, "t").fill_null("n"), cells.str.extract(_VALUE)
+        return {
+            place: (kind, value or "")
+            for place, kind, value in zip(_attribute(cells, "r"), kinds, values, strict=True)
+            if kind == "str" or (value and kind != "s")
+        }
+
+    def with_results(self, results: Mapping[str, Mapping[str, tuple[str, str]]]) -> bytes:
+        """A workbook from openpyxl, with each sheet's `results` put in."""
+        parts = {self._parts[title]: found for title, found in results.items() if found}
+
+        def filled(part: str, cell: re.Match[str]) -> str:
+            kind, value = parts[part].get(cell[2], ("n", ""))
+            return f'{cell[1]} t="{kind}">{cell[3]}<v>{value}</v>'
+
+        with zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as out:
+            for part in self._zip.namelist():
+                data = self._zip.read(part)
+                if part in parts:
+                    data = re.sub(_NO_RESULT, partial(filled, part), data.decode()).encode()
+                out.writestr(part, data)
+        return buffer.getvalue()
 
     def _formatted(self, cells: pl.Series) -> Iterator[tuple[str, str]]:
         """Cells with their text, where a format changes what a number means to its reader."""

@@ -13,8 +13,9 @@ from typing import Any
 import polars as pl
 import xlsxwriter
 
-from whichnext.tables import limits, numbers
+from whichnext.tables import limits, numbers, spelling
 
+PERCENT, PENDING_COLOUR = "0.0%", "FFEB9C"
 _NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,14})(?:\.(\d+))?(?:([eE][+-]\d\d?)|\s*(%))?")
 _DATE = re.compile(r"(?:19[1-9]|2\d\d)\d-\d\d-\d\d( \d\d:\d\d:\d\d)?")
 
@@ -26,17 +27,21 @@ def workbook_bytes(frame: pl.DataFrame, comma: bool, as_text: Collection[str]) -
     with xlsxwriter.Workbook(buffer, {"in_memory": True, "nan_inf_to_errors": True}) as book:
         sheet, bold = book.add_worksheet(), book.add_format({"bold": True})
         style = cache(lambda code: book.add_format({"num_format": code}) if code else None)
+        pending = {"type": "cell", "criteria": "==", "value": f'"{spelling.PENDING}"'}
+        pending["format"] = book.add_format({"bg_color": f"#{PENDING_COLOUR}"})
         sheet.freeze_panes(1, 0)
         for place, column in enumerate(frame):
             is_text = column.name in as_text
             # What is typed into an empty or pending cell must become a percentage like the rest.
-            usual = "0.0%" if not is_text and numbers.has_percent(column) else ""
+            usual = PERCENT if not is_text and numbers.has_percent(column) else ""
             lengths = column.head(200).cast(pl.String).str.len_chars().drop_nulls()
             width = min(max(8, len(column.name), *lengths), 40) + 2
             sheet.set_column(place, place, width, style(usual))
+            if spelling.says(column, spelling.PENDING).any():
+                sheet.conditional_format(1, place, len(frame), place, pending)
             sheet.write_string(0, place, column.name, bold)
             for row, cell in enumerate(column, 1):
-                value, code = _value(cell, comma, is_text)
+                value, code = cell_value(cell, comma, is_text)
                 if isinstance(value, str):
                     limits.check("A workbook", "characters a cell", len(value), 32767, "Write CSV.")
                     sheet.write_string(row, place, value, style(usual))
@@ -47,7 +52,7 @@ def workbook_bytes(frame: pl.DataFrame, comma: bool, as_text: Collection[str]) -
     return buffer.getvalue()
 
 
-def _value(cell: Any, comma: bool, is_text: bool) -> tuple[Any, str]:
+def cell_value(cell: Any, comma: bool, is_text: bool) -> tuple[Any, str]:
     """What goes in a cell, and the format that makes it look as it was spelled."""
     if isinstance(cell, int) and abs(cell) >= 10**15:  # Excel would round it
         return str(cell), ""
