@@ -244,3 +244,11 @@ def test_no_strategy_leads_where_all_are_behind_random_choice():
     assert result.differences["one"].gain < 0
     assert "lead" not in repr(result)
     assert result.plot()._repr_png_().startswith(b"\x89PNG")
+
+
+def test_the_plot_is_saved_as_a_picture(tmp_path):
+    rows = np.arange(20.0)[:, None]
+    result = wn.compare(rows, rows[:, 0], "maximize", budget=4, repeats=1, workers=1)
+    for name, start in (("a.png", b"\x89PNG"), ("a.svg", b"<svg")):
+        result.save(tmp_path / name)
+        assert (tmp_path / name).read_bytes().startswith(start)

@@ -154,3 +154,9 @@ def test_the_command_takes_a_file_or_a_study(tmp_path, capsys):
     assert "leans most on a" in capsys.readouterr().out
     assert main(f"report {study} --minimize size".split()) == 2
     assert main(f"report {file} --maximize size --out {tmp_path}/r.csv".split()) == 2
+
+
+def test_a_long_name_is_shown_whole_on_a_small_plot():
+    name = "predicted isolated yield after chromatography (%)"
+    svg = plots.effect("a", [1, 2], {"": np.array([0, 1])}, name, (0, 1)).svg()
+    assert name in " ".join("".join(ElementTree.fromstring(svg).itertext()).split())

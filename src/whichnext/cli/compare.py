@@ -39,14 +39,15 @@ def compare(
     """Replay a labelled file, to see whether choosing beats random choice."""
     from whichnext.cli import output
     from whichnext.evaluation.comparing import compare_sheet
-    from whichnext.evaluation.page import PAGES
+    from whichnext.evaluation.comparison import check_target
     from whichnext.sheets.opening import read_sheet
     from whichnext.tables import writer
 
-    for path in filter(None, [*out, curves]):
-        writer.check_target(path, [file])
-        if path is curves or path.suffix.lower() not in PAGES:
-            writer.table_suffix(path.name)
+    for path in out:
+        check_target(path, [file])
+    if curves is not None:
+        writer.check_target(curves, [file])
+        writer.table_suffix(curves.name)
     sheet = read_sheet(file, aim, columns, reading, labelled=True, choosing=True)
     output.note(*sheet.notes)
     with output.progress("Replaying") as update:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -18,7 +18,7 @@ from whichnext.evaluation import intervals, page, plots
 from whichnext.evaluation.drawing import Plot
 from whichnext.evaluation.intervals import Difference, area, mean_band
 from whichnext.evaluation.metrics import Metric
-from whichnext.evaluation.page import Grid, Panel, Section, cell
+from whichnext.evaluation.page import Grid, Panel, Section
 from whichnext.goals import Goal
 from whichnext.tables import writer
 
@@ -131,9 +131,9 @@ class Comparison:
         return page.render(f"Which way of choosing works best to {aims}?", self.protocol, sections)
 
     def save(self, path: writer.PathLike, inputs: Iterable[writer.PathLike] = ()) -> None:
-        """The page if the name ends in .html, otherwise `summary`. `inputs` are never replaced."""
-        if Path(path).suffix.lower() in page.PAGES:
-            writer.write_bytes(self.html().encode(), path, inputs)
+        """By the name's ending: the page, the `plot`, or else `summary`. No input is replaced."""
+        if make := _NOT_TABLES.get(Path(path).suffix.lower()):
+            writer.write_bytes(make(self), path, inputs)
         else:
             writer.write_table(self.summary(), path, inputs)
 
@@ -157,8 +157,8 @@ class Comparison:
         if found.verdict == "too few repeats":
             fewest = intervals.FEWEST_REPEATS
             return f"{name}: too few repeats to tell it from random choice. Run {fewest} or more."
-        low, high = map(cell, found.gain_interval)
-        gain = f"gain in area {cell(found.gain)}, interval {low} to {high}"
+        mean, low, high = (f"{float(f'{x:.2g}'):g}" for x in (found.gain, *found.gain_interval))
+        gain = f"gain in area {mean}, interval {low} to {high}"
         if found.verdict == "within noise":
             return f"{name}: the difference from random choice is within noise ({gain})."
         cost = "saves" if found.saved >= 0 else "costs an extra"
@@ -168,6 +168,20 @@ class Comparison:
             f"{name} is {found.verdict} than random choice ({gain}). For the same result it "
             f"{cost} {abs(found.saved):.0f} labels{doubt}."
         )
+
+
+_NOT_TABLES: dict[str, Callable[[Comparison], bytes]] = {
+    **dict.fromkeys(page.PAGES, lambda result: result.html().encode()),
+    ".png": lambda result: result.plot().png(),
+    ".svg": lambda result: result.plot().svg().encode(),
+}
+
+
+def check_target(path: Path, inputs: Iterable[writer.PathLike]) -> None:
+    """Refuse what `save` would, before the replays start."""
+    writer.check_target(path, inputs)
+    if path.suffix.lower() not in _NOT_TABLES:
+        writer.table_suffix(path.name)
 
 
 def _with_interval(name: str, value: float, interval: Sequence[float]) -> dict[str, float]:

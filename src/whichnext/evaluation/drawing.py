@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import textwrap
 import threading
 import warnings
 from collections.abc import Callable
@@ -84,7 +85,11 @@ def plot(
     return decorate
 
 
-def label(text: object, most: int = 44) -> str:
-    """One printable line that fits beside an axis."""
-    line = "".join(letter if letter.isprintable() else " " for letter in str(text))
-    return line if len(line) <= most else f"{line[: most - 1]}…"
+def label(text: object, width: int = 44, lines: int = 1) -> str:
+    """Printable text that fits beside an axis, on so many lines at most."""
+    line = "".join(letter if letter.isprintable() else " " for letter in str(text)[:1000])
+    if len(line) <= width:
+        return line
+    if lines == 1:
+        return f"{line[: width - 1]}…"
+    return textwrap.fill(line, width, max_lines=lines, placeholder="…")

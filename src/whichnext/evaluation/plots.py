@@ -29,7 +29,7 @@ def learning_curves(
         axes.fill_between(labels, low, high, color=colour, alpha=0.13, linewidth=0)
         marker = "o" if len(labels) < 3 else ""
         lines += axes.plot(labels, mean, color=colour, linestyle=style, marker=marker)
-    axes.set(xlabel="labels used", ylabel=label(title))
+    axes.set(xlabel="labels used", ylabel=label(title, 36, 4))
     axes.locator_params(axis="x", integer=True)
     names = [label(name, 34) for name in curves]
     columns = max(1, min(4, 72 // (max(map(len, names)) + 7)))
@@ -45,7 +45,7 @@ def progress(axes: Any, values: Array, best: Array | None, name: str) -> None:
     if best is not None:
         axes.step(order, best, where="post", color=ACCENT, label="best so far")
         axes.legend()
-    axes.set(xlabel="results, in the order measured", ylabel=label(name))
+    axes.set(xlabel="results, in the order measured", ylabel=label(name, 36, 4))
     axes.locator_params(axis="x", integer=True)
 
 
@@ -62,7 +62,7 @@ def predicted_against_measured(
         ring = {"facecolor": "none", "edgecolor": ALERT, "s": 70, "label": "suspicious"}
         axes.scatter(measured[suspicious], predicted[suspicious], **ring)
         axes.legend()
-    axes.set(xlabel=f"measured {label(name, 36)}", ylabel="predicted without that row")
+    axes.set(xlabel=label(f"measured {name}", 56, 3), ylabel="predicted without that row")
 
 
 @plot()
@@ -80,10 +80,11 @@ def calibration(
 
 @plot(7.0)
 def importance(axes: Any, shares: Mapping[str, float]) -> None:
-    axes.figure.set_figheight(0.2 + 0.3 * len(shares))
+    names = [label(name, 34, 2) for name in shares]
+    axes.figure.set_figheight(0.2 + (0.42 if "\n" in "".join(names) else 0.3) * len(shares))
     bars = axes.barh(range(len(shares)), list(shares.values()), color=ACCENT, height=0.6)
     axes.bar_label(bars, [f"{share:.0%}" for share in shares.values()], padding=4, color=MUTED)
-    axes.set_yticks(range(len(shares)), [label(name, 26) for name in shares], color=INK)
+    axes.set_yticks(range(len(shares)), names, color=INK)
     axes.set(xticks=[], ylim=(len(shares) - 0.4, -0.6))
     axes.margins(x=0.12)
     axes.spines["bottom"].set_visible(False)
@@ -116,7 +117,7 @@ def effect(
         axes.tick_params(axis="x", labelrotation=40)
     if len(lines) > 1:
         axes.legend(drawn, [label(line, 14) for line in lines], fontsize="small", ncols=2)
-    axes.set(xlabel=label(name, 32), ylabel=label(title, 26), ylim=limits)
+    axes.set(xlabel=label(name, 32, 3), ylabel=label(title, 24, 4), ylim=limits)
 
 
 @plot()
@@ -143,7 +144,7 @@ def pareto_front(axes: Any, values: Array, front: Array, names: Sequence[str]) -
     others = others[_thinned(len(others))]
     axes.scatter(*others.T, s=16, color=MUTED, alpha=0.45, linewidth=0, label="other results")
     axes.scatter(*values[front].T, s=38, color=ACCENT, linewidth=0, label="Pareto front")
-    axes.set(xlabel=label(names[0]), ylabel=label(names[1]))
+    axes.set(xlabel=label(names[0], 56, 3), ylabel=label(names[1], 36, 4))
     axes.figure.legend(loc="outside upper center", ncols=2)
 
 
