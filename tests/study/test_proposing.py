@@ -35,3 +35,17 @@ def test_a_mixtures_total_is_found_among_other_columns_though_its_parts_were_rou
     space = propose(pl.DataFrame(table, names, orient="row")[:, order])
     assert space["constraints"] == ["`oil (%)` + water + wax == 100"]
     assert propose(pl.DataFrame(table[:, 1:], orient="row"))["constraints"] == []
+
+
+def test_a_sum_that_the_runs_nearly_kept_to_rules_out_the_corners_and_no_run():
+    rng = np.random.default_rng(0)
+    cement, water = rng.uniform(100, 500, 200).round(), rng.uniform(120, 340, 200).round()
+    sand = 1500 - cement - water + rng.integers(-40, 41, 200)
+    runs = pl.DataFrame({"cement": cement, "water": water, "sand": sand, "age": rng.random(200)})
+    assert propose(runs)["constraints"] == ["1460 <= cement + water + sand <= 1540"]
+
+
+def test_unrelated_columns_get_no_rule():
+    rng = np.random.default_rng(0)
+    tables = [pl.DataFrame(rng.random((rows, 6)), orient="row") for rows in [16, 30, 200] * 10]
+    assert not any(propose(table)["constraints"] for table in tables)

@@ -1,15 +1,17 @@
-"""A space proposed from the runs made so far: ranges, steps, choices and mixture totals."""
+"""A space proposed from the runs made so far: ranges, steps, choices, and the sums they kept to."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Iterator
 from decimal import Decimal
+from itertools import combinations
 from typing import Any
 
 import numpy as np
 import polars as pl
 
+from whichnext import seeds
 from whichnext.arrays import Array
 from whichnext.candidates.space import Space
 from whichnext.errors import InputError
@@ -18,6 +20,7 @@ MOST_STEPS = 10_000  # with more, the values are taken for continuous
 LOG_RATIO = 50
 TOLERANCE = 0.006  # of a mixture's total, since its parts were rounded
 MOST_PARTS = 30
+MOST_BANDS, MOST_RUNS, DRAWS = 4, 20_000, 4000
 
 
 def propose(inputs: pl.DataFrame) -> dict[str, Any]:
@@ -26,14 +29,21 @@ def propose(inputs: pl.DataFrame) -> dict[str, Any]:
     numbers = inputs.select(c.name for c in inputs if c.dtype.is_numeric() and c.n_unique() > 1)
     space: dict[str, Any] = {"variables": variables, "constraints": []}
     for parts, total in _mixtures(numbers):
-        terms = " + ".join(name if name.isidentifier() else f"`{name}`" for name in parts)
-        space["constraints"].append(f"{terms} == {total:g}")
+        space["constraints"].append(f"{_sum(parts)} == {total:g}")
         if not _is_possible(space):  # rounded parts may never add up exactly
             for name in parts:
                 variables[name] |= {"type": "real", "step": None, "log": False}
         if not _is_possible(space):
             space["constraints"].pop()
+        numbers = numbers.drop(parts)
+    for band in _bands(numbers.drop(name for name in numbers.columns if variables[name]["log"])):
+        if _is_possible(space | {"constraints": [*space["constraints"], band]}):
+            space["constraints"].append(band)
     return space
+
+
+def _sum(names: list[str]) -> str:
+    return " + ".join(name if name.isidentifier() else f"`{name}`" for name in names)
 
 
 def _variable(column: pl.Series) -> dict[str, Any]:
@@ -80,15 +90,49 @@ def _mixtures(numbers: pl.DataFrame) -> Iterator[tuple[list[str], float]]:
 
 
 def _guesses(X: Array) -> Iterator[list[int]]:
-    """Neighbouring columns, the shortest runs first; then any that a linear fit picks out."""
+    """Neighbouring columns; then any that a linear fit picks out."""
     from scipy.optimize import nnls
 
     width = X.shape[1]
-    for size in range(2, min(width, MOST_PARTS) + 1):
-        yield from (list(range(first, first + size)) for first in range(width - size + 1))
+    yield from _neighbours(width)
     if len(X) > width:
         weights = nnls(X.astype(float), np.ones(len(X)), maxiter=100 * width)[0]
         yield np.flatnonzero(weights > weights.max() / 2).tolist()
+
+
+def _bands(numbers: pl.DataFrame) -> Iterator[str]:
+    """Limits on sums that the runs kept to, such as a mix's weight. They rule out far corners.
+
+    A sum counts if the same values, combined by chance, would leave its range. Those that
+    rule out most of the ranges come first.
+    """
+    X = numbers.unique(maintain_order=True).to_numpy().astype(float)
+    count, width = X.shape
+    if not 2 <= width <= MOST_PARTS:
+        return
+    sets = sorted({*map(tuple, _neighbours(width)), *combinations(range(width), 2)}, key=len)
+    members = np.array([np.isin(range(width), parts) for parts in sets]).T  # (columns, sets)
+    sums, rng = X[:MOST_RUNS] @ members, seeds.generator(0, "bands")
+    least, most = sums.min(axis=0), sums.max(axis=0)
+    mixed = np.column_stack([rng.choice(column, DRAWS) for column in X.T]) @ members
+    # Of unrelated columns, about 2 / count would fall outside.
+    is_real = np.mean((mixed < least) | (mixed > most), axis=0) > max(0.01, 14 / count)
+    anywhere = rng.uniform(X.min(axis=0), X.max(axis=0), (DRAWS, width)) @ members
+    outside = ((anywhere < least) | (anywhere > most)) & is_real  # (points, sets)
+    for _ in range(MOST_BANDS):
+        if not len(outside) or (shares := outside.mean(axis=0)).max() < 0.15:
+            return
+        at = np.argmax(shares >= 0.9 * shares.max())  # the shortest that is nearly the best
+        outside, total = outside[~outside[:, at]], X @ members[:, at]
+        unit = 10.0 ** (math.floor(math.log10(np.ptp(total) or 1)) - 1)
+        low, high = math.floor(total.min() / unit) * unit, math.ceil(total.max() / unit) * unit
+        yield f"{low:.10g} <= {_sum([numbers.columns[c] for c in sets[at]])} <= {high:.10g}"
+
+
+def _neighbours(width: int) -> Iterator[list[int]]:
+    """Runs of columns, the shortest first."""
+    for size in range(2, min(width, MOST_PARTS) + 1):
+        yield from (list(range(first, first + size)) for first in range(width - size + 1))
 
 
 def _is_possible(space: dict[str, Any]) -> bool:

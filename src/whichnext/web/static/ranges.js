@@ -76,7 +76,11 @@ export function rangeEditor(space, made = new Map()) {
     ),
   }));
   const rules = once(space.constraints, () =>
-    h("textarea", { value: space.constraints.join("\n"), rows: 2, placeholder: "a + b <= 100" }),
+    h("textarea", {
+      value: space.constraints.join("\n"),
+      rows: Math.max(2, 2 * space.constraints.length),
+      placeholder: "a + b <= 100",
+    }),
   );
   return {
     element: h(

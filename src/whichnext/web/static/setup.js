@@ -132,7 +132,7 @@ export async function setup(upload, filename, started, back) {
     ranges = proposal && rangeEditor(proposal, made);
     const onchange = ({ target }) => ((wantsRanges = target.checked), plan());
     const text = proposal
-      ? "These ranges are proposed from your rows. Widen them to all that you can really set."
+      ? "These ranges and rules are what your rows kept to. Widen them to all that you can really set, and delete any rule that need not hold."
       : `Suggestions come from the ${count(counts.untried, "row")} without an answer.`;
     const known = counts.answered
       ? `${count(counts.answered, "row")} with an answer to learn from.`
