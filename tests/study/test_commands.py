@@ -322,3 +322,25 @@ def test_a_listed_price_can_be_a_goal_and_takes_no_answer(run, folder):
     answers = wn.Study("p.study").history.answers
     assert len(answers) == 8 and answers[0] == {"price": 10, "yield": 1.5}
     assert all(answers[int(row["id"])]["price"] == float(row["price"]) for row in rows)
+
+
+def test_pending_rows_show_what_was_expected_and_are_cancelled_several_at_once(lab, run):
+    asked = json.loads(run("ask", "lab.study", "-n", 3, "--format", "json"))
+    again = json.loads(run("ask", "lab.study", "--pending", "--format", "json"))
+    for name in ("id", "inputs", "prediction", "interval", "chance"):
+        assert [row[name] for row in again] == [row[name] for row in asked]
+    assert "Cancelled 3 rows" in run("tell", "lab.study", "--cancel", *(r["id"] for r in asked))
+
+
+@pytest.mark.parametrize("cell", ["", "n/a"])
+def test_a_sheet_cannot_erase_an_input(lab, run, folder, cell):
+    (folder / "round.csv").write_text(f"id,temp,yield\n20,{cell},5\n")
+    assert "'temp' is empty" in run.refused("tell", "lab.study", "round.csv")
+
+
+def test_a_model_replaces_an_older_model_but_not_the_users_file(lab, run, folder):
+    before = (folder / "lab.csv").read_bytes()
+    assert "is not a model" in run.refused("export", "lab.study", "--model", "lab.csv")
+    assert (folder / "lab.csv").read_bytes() == before
+    for _ in range(2):
+        run("export", "lab.study", "--model", "m.npz")

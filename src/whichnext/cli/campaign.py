@@ -12,10 +12,8 @@ from whichnext.cli.new import By, StudyFile
 from whichnext.errors import InputError
 
 if TYPE_CHECKING:
-    from whichnext.asking import Batch
     from whichnext.study import Study
-    from whichnext.study.changes.telling import Told
-    from whichnext.study.file.log import Log
+    from whichnext.study.changes.told import Told
 
 ECHOED = 50
 _ANSWER = re.compile(r"\s*(\d{1,15})\s*(?:[.:]([^=]+))?=(.*)", re.DOTALL)
@@ -48,26 +46,15 @@ def ask(
     """
     from whichnext.cli import output
     from whichnext.study import Study, picks
-    from whichnext.study.changes.replacing import check_sheet_target
-    from whichnext.study.rows.view import View
-    from whichnext.tables.writer import write_bytes
+    from whichnext.study.changes.told import rows
 
     opened, count = Study(study, by=by), options.count(n)
     output.check_out(out and opened.target(out), [study])
     sheet = None if out is None or output.is_json(out) else out
-    if sheet is not None:
-        with opened.reading() as log:
-            check_sheet_target(log, sheet)
-
-    def write(log: Log, batch: Batch) -> None:  # a sheet that cannot be written undoes the ask
-        if sheet is not None:
-            write_bytes(picks.sheet_bytes(View(log, batch.ids.tolist()), sheet), sheet)
-
+    write = None if sheet is None else picks.sheet_writer(opened, sheet)
     if pending:
-        listing = picks.pending(opened)
+        listing = picks.pending(opened, also=write)
         output.note(f"Pending: {rows(len(listing))}.")
-        if sheet is not None:
-            write_bytes(picks.sheet_bytes(opened.view(listing.ids.tolist()), sheet), sheet)
     else:
         fixed = options.pairs(fix, "--fix")
         listing = picks.suggest(opened, count, fixed, replicates, audit, also=write)
@@ -99,9 +86,12 @@ def tell(
     """
     from whichnext.cli import output
     from whichnext.study import Study
+    from whichnext.study.changes.told import rows
 
     opened = Study(study, by=by)
     marks = {verb: [*ids] for verb, ids in zip(_MARKS, (skip, cancel, retract), strict=True) if ids}
+    if len(marks) == 1 and all(word.isdecimal() for word in answers):  # as in --skip 3 4 5
+        marks, answers = {verb: [*ids, *map(int, answers)] for verb, ids in marks.items()}, ()
     if bool(answers) + len(marks) + undo != 1:
         raise InputError(
             "Give one of: answers as ID=VALUE, a filled-in sheet, --skip, --cancel, --retract "
@@ -113,7 +103,7 @@ def tell(
     for verb, ids in marks.items():
         opened.mark(verb, ids)
         echo(opened, f"{_MARKS[verb]} {rows(len(ids))}:", ids)
-    if answers and len(answers) == 1 and ("=" not in answers[0] or os.path.isfile(answers[0])):  # noqa: PTH113
+    if len(answers) == 1 and ("=" not in answers[0] or os.path.isfile(answers[0])):  # noqa: PTH113
         report(opened, opened.tell_sheet(answers[0], reading))
     elif answers:
         report(opened, opened.tell_cells(_cells(answers, [goal.name for goal in opened.goals])))
@@ -122,27 +112,14 @@ def tell(
 
 def report(study: Study, told: Told) -> None:
     from whichnext.cli import output
+    from whichnext.study.changes.told import rows
 
-    output.note(*told.notes)
-    if told.added:
-        output.say(f"Added {rows(len(told.added))}, from id {told.added[0]} on.")
     if told.answered:
         echo(study, f"Saved {rows(len(told.answered))}:", told.answered)
-    for i, old in list(told.corrected.items())[:ECHOED]:
-        was = ", ".join(f"{name} {value}" for name, value in old.items()) or "failed"
-        output.say(f"Id {i} had an answer already: {was}. tell --undo goes back to it.")
-    for i, names in list(told.changed_inputs.items())[:ECHOED]:
-        output.say(f"Id {i} was run with another {', '.join(names)} than the study had.")
-    if told.noted:
-        output.say(f"Saved notes on {_listed(told.noted)}.")
-    for name in told.new_columns:
-        output.note(f"{name!r} is a new column. It is kept as notes, which the model does not use.")
-    if told.repeated:
-        output.say(f"Told before, so left as they are: {_listed(told.repeated)}.")
-    if told.unanswered:
-        output.say(f"No answer given for: {_listed(told.unanswered)}.")
-    for name in told.new_classes:
-        output.note(f"{name!r} is a new class. If it is a slip, tell --undo takes it back.")
+    output.say(*told.remarks)
+    output.note(*told.cautions)
+    if told.corrected or told.new_classes:
+        output.note(f"If that is a slip: whichnext tell {study.path} --undo")
 
 
 def echo(study: Study, title: str, ids: list[int]) -> None:
@@ -153,15 +130,6 @@ def echo(study: Study, title: str, ids: list[int]) -> None:
     output.say(title)
     output.show(frame.select(column.name for column in frame if column.count()))
     output.say(*[f"and {len(ids) - ECHOED:,} more"] * (len(ids) > ECHOED))
-
-
-def rows(count: int) -> str:
-    return f"{count:,} row{'s' * (count != 1)}"
-
-
-def _listed(ids: list[int]) -> str:
-    more = f" and {len(ids) - 20:,} more" * (len(ids) > 20)
-    return f"id{'s' * (len(ids) > 1)} {', '.join(map(str, ids[:20]))}{more}"
 
 
 def _cells(answers: Sequence[str], results: list[str]) -> dict[int, dict[str, str]]:

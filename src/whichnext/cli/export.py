@@ -26,7 +26,6 @@ def export(
     """
     from whichnext.cli import output
     from whichnext.study import Study
-    from whichnext.study.changes.replacing import check_export_target
     from whichnext.tables import writer
 
     opened = Study(study)
@@ -38,10 +37,7 @@ def export(
         opened.export_model(out)
         output.note(f"Wrote {out}. In Python: whichnext.load_model({str(out)!r}).predict(rows)")
         return
-    output.check_out(out and opened.target(out), [study])
-    if out is not None:
-        with opened.reading() as log:
-            check_export_target(log, out)
+    output.check_out(out and opened.export_target(out), [study])
     frame = opened.journal() if history else opened.table(details)
     if out is None:
         output.show(frame, style)

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
     from whichnext.arrays import Positions
     from whichnext.study.changes.entry import Entry
-    from whichnext.study.changes.telling import Told
+    from whichnext.study.changes.told import Told
     from whichnext.study.rows.layout import Layout
     from whichnext.study.rows.view import View
     from whichnext.tables.options import Reading
@@ -191,3 +191,12 @@ class Book:
         if is_study(path):
             raise InputError(f"{path} is a study, and is never replaced. Choose a new name.")
         return Path(path)
+
+    def export_target(self, path: str | Path) -> Path:
+        """`target`, refused too if it holds an answer that the study has never had."""
+        from whichnext.study.changes.replacing import check_export_target
+
+        path = self.target(path)
+        with self.reading() as log:
+            check_export_target(log, path)
+        return path

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -10,20 +10,22 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from whichnext.asking import Batch
 from whichnext.errors import ExhaustedError, unknown
 from whichnext.history import Event, sorted_ids
 from whichnext.learner import Learner
-from whichnext.sheets import inputs, standing
+from whichnext.sheets import forecasts, inputs, standing
 from whichnext.sheets.forecasts import Forecast, forecast
 from whichnext.sheets.listing import Listing
+from whichnext.study.changes.replacing import check_sheet_target
 from whichnext.study.file.log import Log
 from whichnext.study.learning import reasons
+from whichnext.study.learning.follower import Also
 from whichnext.study.rows.view import View
 from whichnext.study.study import Study
 from whichnext.tables import spelling
 from whichnext.tables.options import Reading
 from whichnext.tables.reader import Source, read_table
+from whichnext.tables.writer import write_bytes
 
 LEVEL = 0.9
 
@@ -35,7 +37,7 @@ def suggest(
     replicates: int = 1,
     audit: bool = False,
     action: str = "ask",
-    also: Callable[[Log, Batch], None] | None = None,
+    also: Also | None = None,
 ) -> Listing:
     """`Study.ask`, keeping what was expected of each pick. An audit shows no forecast."""
     expected: list[Forecast] = []
@@ -61,9 +63,12 @@ def warnings(study: Study) -> list[str]:
     return [] if learner.goals[0].has_classes else standing.assess(learner, study.name_of).warnings
 
 
-def pending(study: Study) -> Listing:
+def pending(study: Study, also: Also | None = None) -> Listing:
     """The rows that are waiting for an answer, with what was expected when they were chosen."""
     view = study.view(waiting(study))
+    if also is not None:
+        with study.reading() as log:
+            also(log, view.order)
     abouts = [view.state(i).about or {} for i in view.order]
     return listing(view, reasons.recalled(view.goals, abouts), LEVEL)
 
@@ -85,7 +90,6 @@ def predictions(
 ) -> Listing:
     """Forecasts for the rows that have no answer, or for those of another file."""
     learner = study.learner()
-    learner.fitted()  # refuses a study without answers
     if candidates is not None:
         layout = study.layout
         table = read_table(candidates, list(layout.inputs), reading)
@@ -93,7 +97,7 @@ def predictions(
             inputs.read_column(table, table.column(own), layout.roles[own]).alias(theirs)
             for own, theirs in layout.inputs.items()
         )
-        expected = forecast(learner, learner.source.encode(typed), level, chances=False)
+        expected = forecasts.predictions(learner, learner.source.encode(typed), level)
         places = pl.DataFrame({"row": table.rows})
         return Listing(np.arange(len(table)), places, table.cells, typed, expected, level)
     history = learner.history
@@ -102,7 +106,7 @@ def predictions(
         raise ExhaustedError(
             f"Every row of {study.path} has an answer. Name rows to predict with --candidates."
         )
-    expected = forecast(learner, learner.source.features(ids), level, chances=False)
+    expected = forecasts.predictions(learner, learner.source.features(ids), level)
     return listing(study.view(ids), expected, level)
 
 
@@ -120,6 +124,17 @@ def listing(view: View, expected: Sequence[Forecast], level: float, scores: Any 
     return Listing(
         ids, places, pl.DataFrame(shown), typed if typed.width else places, expected, level, scores
     )
+
+
+def sheet_writer(study: Study, path: Path) -> Also:
+    """Writes the sheet within the ask, so that one that cannot be written undoes it."""
+    with study.reading() as log:
+        check_sheet_target(log, path)
+
+    def write(log: Log, ids: list[int]) -> None:
+        write_bytes(sheet_bytes(View(log, ids), path), path)
+
+    return write
 
 
 def sheet_bytes(view: View, name: str | Path) -> bytes:

@@ -146,10 +146,9 @@ class Study(Book):
 
     def export_model(self, path: str | Path) -> None:
         """Write the fitted model and its features, without pickle, for `load_model`."""
-        from whichnext.study.learning.saved_model import model_bytes
-        from whichnext.tables.writer import write_bytes
+        from whichnext.study.learning.saved_model import write_model
 
-        write_bytes(model_bytes(self.learner()), self.target(path))
+        write_model(self.learner(), self.target(path))
 
     @cached_property
     def _follower(self) -> Follower:

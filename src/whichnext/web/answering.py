@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field
 
 from whichnext.candidates.space import Space
 from whichnext.errors import InputError
+from whichnext.study.changes.told import Told
 from whichnext.study.serving import jobs
 from whichnext.web.site import Body, Id, Name, Reply, TheHost, Upload
 
@@ -53,7 +54,7 @@ def tell(host: TheHost, body: Tell) -> Reply:
     cells = {answer.id: answer.values for answer in body.answers}
     if len(cells) < len(body.answers):
         raise InputError("An id is given twice. Give each id one answer.")
-    return Reply(host.study(body.by).tell_cells(cells))
+    return _told(host.study(body.by).tell_cells(cells))
 
 
 @router.post("/mark/{verb}")
@@ -79,10 +80,14 @@ def space(host: TheHost, body: NewSpace) -> Reply:
 @router.post("/files/tell")
 def tell_sheet(host: TheHost, data: Upload, name: Name, by: Name = "api") -> Reply:
     """A filled-in sheet of pending rows."""
-    return Reply(host.study(by).tell_sheet(data, name=name))
+    return _told(host.study(by).tell_sheet(data, name=name))
 
 
 @router.post("/files/add")
 def add_sheet(host: TheHost, data: Upload, name: Name, by: Name = "api") -> Reply:
     """A spreadsheet of new rows."""
-    return Reply(host.study(by).add_sheet(data, name=name))
+    return _told(host.study(by).add_sheet(data, name=name))
+
+
+def _told(told: Told) -> Reply:
+    return Reply(vars(told) | {"remarks": [*told.remarks, *told.cautions]})

@@ -140,9 +140,6 @@ def _read_input(log: Log, table: Table, name: str, view: View, lines: list[Line]
     changed = {at: text for at, text in changed.items() if lines[at].is_answer or is_new[at]}
     if not changed and not is_new.any():
         return
-    for at, text in changed.items():
-        if text is None and not is_new[at]:
-            raise InputError(f"{lines[at].place}: {name!r} is empty. Write the value really used.")
     wanted = is_new.clone().scatter(list(changed), True)
     part = replace(table, cells=table.cells.filter(wanted), rows=table.rows[wanted.to_numpy()])
     values = inputs.read_column(part, name, role)
@@ -154,6 +151,8 @@ def _read_input(log: Log, table: Table, name: str, view: View, lines: list[Line]
             value = known_class(value, levels)
         if line.id is None:
             line.inputs[name], line.cells[name] = value, changed.get(at)
+        elif value is None and own[line.id] is not None:
+            raise InputError(f"{line.place}: {name!r} is empty. Write the value really used.")
         elif not _same(value, own[line.id]):
             line.inputs[name] = value
 

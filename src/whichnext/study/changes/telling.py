@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ import polars as pl
 from whichnext.errors import InputError, unknown
 from whichnext.study.changes.entry import Entry
 from whichnext.study.changes.sheet_lines import Line, digest, read_lines
+from whichnext.study.changes.told import Told
 from whichnext.study.file import states
 from whichnext.study.file.log import Log
 from whichnext.study.rows.layout import Layout
@@ -21,22 +22,6 @@ from whichnext.tables import numbers, spelling
 from whichnext.tables.options import Reading
 from whichnext.tables.reader import Source, read_table
 from whichnext.tables.table import Table
-
-
-@dataclass
-class Told:
-    """What came of each line, by id."""
-
-    answered: list[int] = field(default_factory=list)  # for the first time, or corrected
-    corrected: dict[int, dict[str, Any]] = field(default_factory=dict)  # and the old answers
-    changed_inputs: dict[int, list[str]] = field(default_factory=dict)
-    added: list[int] = field(default_factory=list)
-    repeated: list[int] = field(default_factory=list)  # told before, so nothing changed
-    noted: list[int] = field(default_factory=list)  # the same answer, with a new note
-    unanswered: list[int] = field(default_factory=list)
-    new_classes: list[Any] = field(default_factory=list)
-    new_columns: list[str] = field(default_factory=list)  # kept as notes
-    notes: list[str] = field(default_factory=list)  # on how the file was read
 
 
 class _Typed(Table):

@@ -17,6 +17,7 @@ from whichnext.study.learning.replay import Replay, catch_up, read_only
 
 ATTEMPTS = 100
 PATIENT_ATTEMPTS = 3  # after these, a slow ask no longer yields to a stream of quick ones
+Also = Callable[[Log, list[int]], None]  # gets the ids in the ask's transaction, and may veto it
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class Request:
     action: str
     # Plain data on each pick, to keep in the history. It is called before the file is locked.
     explain: Callable[[Learner, list[Event]], list[Any]] | None = None
-    also: Callable[[Log, Batch], None] | None = None  # in the ask's transaction, and may veto it
+    also: Also | None = None
 
 
 class _Overtaken(Exception):
@@ -86,7 +87,7 @@ class Follower:
             with ExitStack() as stack:
                 batch = request.ask(learner)
                 if request.also is not None:
-                    request.also(logs[0], batch)
+                    request.also(logs[0], batch.ids.tolist())
         finally:
             learner.journal = read_only
         self._learner = learner

@@ -89,8 +89,10 @@ def recalled(goals: Sequence[Goal], abouts: Sequence[dict[str, Any]]) -> list[Fo
     for goal in goals:
         kept = [about.get("expected", {}).get(goal.name) for about in abouts]
         if kept and all(kept):
-            value, low, high = (np.array([k[p] for k in kept]) for p in ("value", "low", "high"))
-            found.append(Forecast(goal, value, np.full(len(kept), np.nan), (low, high)))
+            has = set(kept[0]).intersection(*kept)
+            parts = {name: np.array([one[name] for one in kept]) for name in has}
+            value, interval = parts.pop("value"), (parts.pop("low"), parts.pop("high"))
+            found.append(Forecast(goal, value, np.full(len(kept), np.nan), interval, **parts))
     return found
 
 

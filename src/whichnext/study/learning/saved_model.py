@@ -27,9 +27,21 @@ from whichnext.goals import Goal
 from whichnext.learner import Learner
 from whichnext.study.file import blocks
 from whichnext.study.learning import outside
+from whichnext.tables.writer import write_bytes
 
 FORMAT, VERSION = "whichnext model", 1
 MAX_BYTES = 4 * 2**30
+
+
+def write_model(learner: Learner, path: Path) -> None:
+    """It replaces only another model, since a mistaken name could be that of the user's data."""
+    if path.is_file() and path.stat().st_size and not _is_model(path):
+        raise InputError(f"{path} exists, and is not a model. Choose a new name, ending in .npz.")
+    write_bytes(model_bytes(learner), path)
+
+
+def _is_model(path: Path) -> bool:
+    return zipfile.is_zipfile(path) and zipfile.Path(path, "manifest.npy").exists()
 
 
 def model_bytes(learner: Learner) -> bytes:

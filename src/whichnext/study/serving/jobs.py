@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import asdict, replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -73,6 +74,11 @@ def model_file(study: Study) -> bytes:
 
 
 def _report(study: Study) -> Report:
+    return _report_at(study, study.progress().revision)
+
+
+@lru_cache(maxsize=1)  # the page shows it, and then it is downloaded
+def _report_at(study: Study, revision: int) -> Report:
     return report(study, study.name_of)
 
 

@@ -9,7 +9,6 @@ import random
 import time
 from collections.abc import Iterable
 
-from whichnext.asking import Batch
 from whichnext.errors import InputError
 from whichnext.study import picks
 from whichnext.study.changes.entry import Entry
@@ -32,8 +31,8 @@ def audit(study: Study, n: int) -> int:
     return len(picks.suggest(study, n, audit=True, action=ACTION, also=_enqueue))
 
 
-def _enqueue(log: Log, batch: Batch) -> None:
-    log.db.executemany("INSERT INTO queue (id) VALUES (?)", zip(batch.ids.tolist()))
+def _enqueue(log: Log, ids: list[int]) -> None:
+    log.db.executemany("INSERT INTO queue (id) VALUES (?)", zip(ids))
 
 
 def ready(log: Log) -> int:

@@ -84,7 +84,7 @@ export function experiments() {
       message,
       notice(
         ".good",
-        inWords(told),
+        [`Saved ${count(told.answered.length, "result")}.`, ...told.remarks].join(" "),
         told.answered.length + told.added.length > 0 && button("", "Undo", undo),
       ),
     );
@@ -162,21 +162,4 @@ function nothingWaiting() {
       ? ["Nothing is waiting for a result", "Say how many you can run at once, and press Suggest."]
       : ["Every row has been tried", "Add rows from a spreadsheet, under More, to go on."];
   return h("div.card", dom.empty(heading, text));
-}
-
-function inWords(told) {
-  const { answered, added, repeated, unanswered, corrected, changed_inputs, new_classes } = told;
-  const size = (byId) => Object.keys(byId).length;
-  const parts = [
-    `Saved ${count(answered.length, "result")}.`,
-    added.length && `Added ${count(added.length, "row")}.`,
-    size(corrected) && `${size(corrected)} replaced an earlier one.`,
-    size(changed_inputs) && `${size(changed_inputs)} with other inputs than suggested.`,
-    repeated.length && `${repeated.length} had been saved before.`,
-    unanswered.length && `${unanswered.length} had no result.`,
-    told.noted.length && `New notes on ${count(told.noted.length, "row")}.`,
-    told.new_columns.length && `New columns, kept as notes: ${told.new_columns.join(", ")}.`,
-    new_classes.length && `New classes: ${new_classes.join(", ")}.`,
-  ];
-  return parts.filter(Boolean).join(" ");
 }
