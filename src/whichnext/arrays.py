@@ -55,9 +55,33 @@ def squared_norms(X: Features) -> Array:
     return sums * (X.indptr[1:] > X.indptr[:-1])
 
 
+def products_with(B: Features) -> Callable[[Features], Array]:
+    """A -> A Bᵀ as an array, with the work on B done once.
+
+    A sparse product is slow on common words, or an embedding beside them, so those go to BLAS.
+    """
+    if not is_sparse(B):
+        return lambda A: A @ B.T
+    rest = B.T.tocsr(copy=True)
+    counts = np.diff(rest.indptr)
+    is_common = counts > max(B.shape[0] / 10, 4)
+    common = np.flatnonzero(is_common)
+    full = dense(rest[common])
+    rest.data[is_common.repeat(counts)] = 0
+    rest.eliminate_zeros()
+
+    def products(A: Features) -> Array:
+        result = dense(A @ rest)
+        if len(common):
+            result += dense(A[:, common]) @ full
+        return result
+
+    return products
+
+
 def squared_distances(A: Features, B: Features) -> Array:
     """(len(A), len(B)) squared Euclidean distances. Keep one side small."""
-    distances = dense(A @ B.T)
+    distances = products_with(B)(A)
     distances *= -2
     distances += squared_norms(A)[:, None]
     distances += squared_norms(B)

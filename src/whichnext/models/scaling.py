@@ -27,16 +27,20 @@ class Standard:
             sample = dense(sample[:, numbers])
         # Counted from the first row, a constant column is exactly 0, and a large offset is gone.
         first = dense(sample[:1]).astype(float)[0]
+        # In units of a column's own size, squares neither overflow nor vanish.
+        size = np.abs(dense(sample[:: sample.shape[0] // 64 + 1])).max(axis=0).astype(float)
+        size[size == 0] = 1
 
         def moments(block: slice) -> Array:
             moved = dense(sample[block]) - first
+            moved /= size
             return np.array([moved.sum(axis=0), np.einsum("ij,ij->j", moved, moved)])
 
         count = sample.shape[0]
         mean, square = np.sum(walk(moments, count, block_rows(sample)), axis=0) / count
         if not is_sparse(domain.sample):
-            centre[numbers] = first + mean
-        scale[numbers] = np.sqrt(square - mean**2)
+            centre[numbers] = first + size * mean
+        scale[numbers] = size * np.sqrt(square - mean**2)
         flat = numbers[scale[numbers] == 0]
         if len(flat):  # a rare value may lie outside the sample
             scale[flat] = domain.scaling[1][flat]

@@ -22,6 +22,7 @@ class Pointwise(Strategy):
     """Define `score`. It is ranked over a pool, maximised over a space, thresholded on a stream."""
 
     falls = False  # true if believing another row can only lower a score, as for EI, UCB and σ
+    first_pass: int | None = None  # of a larger pool, a model's rough form picks these many
 
     def score(self, model: Any, X: Features) -> Scores:
         raise NotImplementedError
@@ -46,6 +47,16 @@ class Pointwise(Strategy):
 
     def leaders(self, context: Context, size: int) -> tuple[Positions, Scores]:
         """The top of `rank`, best first. This also reaches the rows that are not in memory."""
+        kept = max(self.first_pass or 0, size)
+        if not (
+            self.first_pass and len(context.candidates) >= kept and hasattr(context.model, "rough")
+        ):
+            return self._leaders(context, size)
+        first, _ = self._leaders(context.with_models("rough"), kept)
+        places, scores = self._leaders(context.among(first), size)
+        return first[places], scores
+
+    def _leaders(self, context: Context, size: int) -> tuple[Positions, Scores]:
         score, per_cost = self.objective(context), None
         if context.costs is not None:
             floor = 0.0 if context.weight else self._floor(context, score)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from whichnext.arrays import Array, Features, dense, is_sparse, squared_norms, stack
+from whichnext.arrays import Array, Features, is_sparse, products_with, squared_norms, stack
 from whichnext.blocks import map_blocks
 from whichnext.strategies.context import Context
 
@@ -22,6 +22,7 @@ class Centres:
         self._dtype = dtype
         moved = self._moved(Z)
         self._doubled, self._norms = -2 * moved, squared_norms(moved)[:, None]
+        self._products = products_with(self._doubled) if is_sparse(Z) else None
         self.block_rows = max(CELLS // Z.shape[0], 64)
 
     def squared(self, Z: Features) -> Array:
@@ -42,7 +43,7 @@ class Centres:
 
     def _partial(self, Z: Features) -> tuple[Array, Array]:
         moved = self._moved(Z)
-        partial = dense(self._doubled @ moved.T)
+        partial = self._doubled @ moved.T if self._products is None else self._products(moved).T
         partial += self._norms
         return partial, squared_norms(moved)
 

@@ -16,6 +16,7 @@ from whichnext.strategies.context import Context
 from whichnext.strategies.doubt.uncertainty import CLASSES
 
 PROPOSALS = 512  # drawn at a time, at most
+KERNEL_ROWS = 20_000  # a kernel model's gradients are slow to make, so a larger pool is sampled
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,11 @@ class BADGE(Strategy):
     goals = CLASSES
 
     def select(self, context: Context, n: int) -> Selection:
+        size = max(KERNEL_ROWS, 2 * n)
+        if len(context.candidates) > size and hasattr(context.model, "rough"):
+            offered = context.candidates.sample(size, context.rng)
+            chosen = self.select(context.among(offered), n)
+            return Selection(offered[chosen.positions], chosen.scores)
         weights, rng = weights_of(context), context.rng
         norms = context.candidates.map(lambda X: Gradients.of(context.model, X).norms)
         picks, scores = [], []

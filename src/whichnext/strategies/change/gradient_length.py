@@ -19,6 +19,7 @@ class GradientLength(Pointwise):
     """The length of the loss's gradient, averaged over the answers that the model expects."""
 
     goals = (*CLASSES, "regress")
+    first_pass = 20_000
 
     def score(self, model: Any, X: Features) -> Scores:
         if not hasattr(model, "gradient_lengths"):  # a network knows its own, over all its weights

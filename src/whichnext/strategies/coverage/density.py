@@ -8,6 +8,7 @@ import numpy as np
 
 from whichnext.arrays import Features, Positions, Scorer, Scores
 from whichnext.blocks import map_blocks
+from whichnext.candidates.rows import HAND
 from whichnext.errors import InputError, check_range
 from whichnext.strategies.base import Selection, Wrapper
 from whichnext.strategies.batch.nearest import Centres
@@ -44,6 +45,7 @@ class Density(Wrapper):
 
     def weight(self, context: Context) -> Scorer:
         count = context.candidates.population.total
+        context = context.with_models("rough") if count > HAND else context
         Z = context.embed(reference(context, int(np.clip(PAIRS // count, *SAMPLE))))
         rows = Centres(Z)
         squared_length = max(1, _neighbourhood(rows, Z)) if self.length is None else self.length**2

@@ -14,6 +14,7 @@ from whichnext.arrays import (
     Scores,
     dense,
     is_sparse,
+    products_with,
     squared_distances,
     squared_norms,
     stack,
@@ -64,11 +65,10 @@ def herd(
 ) -> tuple[Positions, Scores]:
     """The n candidates that add most to the weighted cover of `reference`, and what each adds."""
     Z, X = context.embed(reference), context.embed(context.candidates[:])
-    kernel = _Gaussian(Z, length or _half_median_distance(Z, context.rng))
+    kernel = _Gaussian(Z, X, length or _half_median_distance(Z, context.rng))
     seen = stack([context.labelled, context.pending])
     cover = kernel.nearest(context.embed(seen)) if seen.shape[0] else np.zeros(Z.shape[0])
-    offered = kernel.prepare(X)
-    gains = kernel.mass(offered, weights, cover, np.full(len(cover), np.inf))
+    gains = kernel.mass(weights, cover, np.full(len(cover), np.inf))
     factors = context.weights()
     picks: list[int] = []
     scores = []
@@ -81,19 +81,20 @@ def herd(
         if pick < n - 1:
             # Only the rows that this pick covers better change anyone's gain.
             wider = np.maximum(cover, kernel.nearest(X[picks[-1:]]))
-            gains -= kernel.mass(offered, weights, cover, wider)
+            gains -= kernel.mass(weights, cover, wider)
             cover = wider
     return np.array(picks), np.array(scores)
 
 
 class _Gaussian:
-    """k(z, x) for fixed rows z, as exp of one matrix product, in single precision if large."""
+    """k(z, x) for fixed rows z and candidates x, as exp of one matrix product, in single precision if large."""
 
-    def __init__(self, Z: Features, length: float) -> None:
+    def __init__(self, Z: Features, X: Features, length: float) -> None:
         self.centre = None if is_sparse(Z) else Z.mean(axis=0)
         self.length = length
         self.dtype = np.float32 if Z.shape[0] > 256 else np.float64
         self.rows = self.prepare(Z, flipped=True)
+        self.count, self.products = X.shape[0], products_with(self.prepare(X))
 
     def prepare(self, X: Features, flipped: bool = False) -> Features:
         """Rows (x, -|x|²/2, 1), whose product with a flipped (z, 1, -|z|²/2) is -|x - z|²/2."""
@@ -108,30 +109,29 @@ class _Gaussian:
 
     def nearest(self, X: Features) -> Array:
         """Each z's largest kernel value over the rows of X."""
-        right = self.prepare(X).T
+        products = products_with(self.prepare(X))
         parts = walk(
-            lambda block: dense(self.rows[block] @ right).max(axis=1),
+            lambda block: products(self.rows[block]).max(axis=1),
             self.rows.shape[0],
             max(BLOCK_CELLS // X.shape[0], 16),
         )
         return np.exp(np.concatenate(parts))
 
-    def mass(self, prepared: Features, weights: Scores, low: Array, high: Array) -> Array:
-        """For each prepared x, Σ_z w(z)·(the part of k(z,x) between low(z) and high(z))."""
+    def mass(self, weights: Scores, low: Array, high: Array) -> Array:
+        """For each candidate x, Σ_z w(z)·(the part of k(z,x) between low(z) and high(z))."""
         live = np.flatnonzero((high > low) & (weights > 0))
-        right = self.rows[live].T
-        right = right.tocsr() if is_sparse(right) else right
-        floor, room, w = (v[live].astype(self.dtype) for v in (low, high - low, weights))
+        floor, room, w = (v[live, None].astype(self.dtype) for v in (low, high - low, weights))
 
         def part(block: slice) -> Array:
-            k = dense(prepared[block] @ right)
+            k = self.products(self.rows[live[block]])  # (some z, every x)
             np.exp(k, out=k)
-            k -= floor
+            k -= floor[block]
             np.maximum(k, 0, out=k)
-            return np.minimum(k, room, out=k) @ w
+            return w[block, 0] @ np.minimum(k, room[block], out=k)
 
-        rows = max(BLOCK_CELLS // max(len(live), 1), 16)
-        return np.concatenate(walk(part, prepared.shape[0], rows), dtype=float)
+        return np.sum(
+            walk(part, len(live), max(BLOCK_CELLS // self.count, 64)), axis=0, dtype=float
+        )
 
 
 def _half_median_distance(Z: Features, rng: np.random.Generator) -> float:

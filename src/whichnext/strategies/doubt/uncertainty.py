@@ -45,6 +45,8 @@ class Entropy(Pointwise):
 
 def margin(p: Array) -> Scores:
     """1 - (p1 - p2) for (n, C) probabilities. A running top two beats sorting short rows."""
+    if p.shape[1] == 2:
+        return 1 - np.abs(p[:, 0] - p[:, 1])
     first, second = np.zeros((2, len(p)))
     for column in p.T:
         np.maximum(second, np.minimum(first, column), out=second)
