@@ -21,6 +21,7 @@ MODELS = {
     ),
     "GaussianNB": GaussianNB(),
 }
+GENERAL = {"any other": SGDClassifier(loss="modified_huber", random_state=0)}  # has no shortcut
 PEERS = ("VariableUncertainty", "RandomVariableUncertainty", "Split")
 
 
@@ -70,7 +71,7 @@ def contenders(model, X, y, seed):
 
 
 def speed(_):
-    for title, model in MODELS.items():
+    for title, model in (MODELS | GENERAL).items():
         for chunk, count in ((1, 2000), (10, 5000), (100, 20_000), (1000, 100_000)):
             X, y = arrivals(KNOWN + count, "none", 0)
             rates = {}

@@ -80,6 +80,11 @@ class Fitted:
         low, high = self._pair(lambda block: self.model.predict_interval(block, level), X)
         return (low, high) if self.goal.sign > 0 else (-high, -low)
 
+    def interval(self, mean: Array, deviation: Array, level: float = 0.9) -> tuple[Array, Array]:
+        """`predict_interval`, for one who has the prediction already."""
+        low, high = self.model.interval(self.goal.sign * mean, deviation, level)
+        return (low, high) if self.goal.sign > 0 else (-high, -low)
+
     @staticmethod
     def _pair(predict: Any, X: Features) -> Array:
         if not X.shape[0]:

@@ -11,6 +11,7 @@ from whichnext.errors import IncompatibleError, InputError
 from whichnext.features.encoding import Encoding
 from whichnext.goals import Goal
 from whichnext.models import Model
+from whichnext.models.adapt import adapt, supply
 from whichnext.strategies import Strategy, Wrapper
 
 _WORDS = {
@@ -38,12 +39,12 @@ def pair(goals: Sequence[Goal], model: Any, strategy: Any) -> tuple[Model, Strat
     elif isinstance(model, str):
         model = models.named(model, kind)
     if not isinstance(model, Model):
-        model = _adapt().adapt(model, kind)
+        model = adapt(model, kind)
     if model.task != kind:
         raise models.wrong_task(model, kind)
     needs = _needs(chosen)
     if _lacking(model, needs):
-        model = _adapt().supply(model, needs)
+        model = supply(model, needs)
     if lacking := _lacking(model, needs):
         able = [name for name in models.NAMES[kind] if _serves(name, kind, needs)]
         raise IncompatibleError(
@@ -96,9 +97,7 @@ def _lacking(model: Model, needs: Sequence[str]) -> list[str]:
 
 def _serves(name: str, kind: str, needs: Sequence[str]) -> bool:
     try:
-        return not _lacking(
-            _adapt().supply(_adapt().adapt(models.named(name, kind), kind), needs), needs
-        )
+        return not _lacking(supply(adapt(models.named(name, kind), kind), needs), needs)
     except ImportError:
         return False
 
@@ -110,9 +109,3 @@ def _strategies_for(task: str, model: Model | None = None) -> list[str]:
         for name, strategy in every.items()
         if task in strategy.goals and not (model and _lacking(model, strategy.for_task(task).needs))
     ]
-
-
-def _adapt() -> Any:
-    from whichnext.models import adapt  # may import scikit-learn, which the GP can do without
-
-    return adapt

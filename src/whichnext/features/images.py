@@ -16,7 +16,7 @@ import polars as pl
 
 from whichnext.arrays import Array, Features
 from whichnext.errors import InputError, import_extra
-from whichnext.features import cache, dino
+from whichnext.features import dino
 from whichnext.features.columns import some_words, unit_length, words
 from whichnext.features.pretrained import fingerprint, model_file
 
@@ -70,6 +70,8 @@ class Images:
         return f"images, embedded by {self.model}"
 
     def transform(self, column: pl.Series) -> Features:
+        from whichnext.features import cache  # every command loads this module, and few embed
+
         names = words(column)
         filled = (names != "").to_numpy()
         paths = [Path(self.folder, name) for name in names.filter(filled)]

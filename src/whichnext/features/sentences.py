@@ -16,7 +16,6 @@ import polars as pl
 
 from whichnext.arrays import Array, Features
 from whichnext.errors import InputError, import_extra
-from whichnext.features import cache
 from whichnext.features.columns import unit_length, words
 from whichnext.features.pretrained import fingerprint, model_file
 
@@ -60,6 +59,8 @@ class Sentences:
         return f"text, embedded by {self.model}"
 
     def transform(self, column: pl.Series) -> Features:
+        from whichnext.features import cache  # every command loads this module, and few embed
+
         texts = words(column).str.slice(0, 32 * MOST_TOKENS).to_list()
         keys = [hashlib.blake2b(text.encode(), digest_size=16).digest() for text in texts]
         return cache.embed(sentence_model(self.model), texts, keys, "texts")

@@ -31,7 +31,8 @@ def adapt(estimator: Any, task: str) -> Model:
         hasattr(estimator, way) for way in ("predict", "predict_proba", "decision_function")
     ):
         raise InputError(f"{estimator!r} cannot predict. Put a classifier or a regressor after it.")
-    from whichnext.models.scikit.adapter import Classifier, Regressor
+    from whichnext.models.scikit.classifier import Classifier
+    from whichnext.models.scikit.regressor import Regressor
 
     return (Classifier if task_of(estimator, task) == "classify" else Regressor)(estimator)
 

@@ -73,6 +73,10 @@ class Model:
     def predict_interval(self, X: Features, level: float = 0.9) -> tuple[Array, Array]:
         """(low, high) that hold a new measurement with this probability."""
         mean, deviation = self.predict(X, return_std=True)
+        return self.interval(mean, deviation, level)
+
+    def interval(self, mean: Array, deviation: Array, level: float = 0.9) -> tuple[Array, Array]:
+        """`predict_interval`, for one who has the prediction already."""
         reach = NormalDist().inv_cdf(0.5 + level / 2) * np.sqrt(deviation**2 + self.noise_)
         return mean - reach, mean + reach
 

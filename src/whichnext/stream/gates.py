@@ -55,29 +55,17 @@ class BudgetGate(FixedGate):
         self._tie = budget  # the chance that a score exactly on it passes
 
     def admit(self, scores: Scores) -> Positions:
-        # Plain floats: a loop is quicker than array calls for one row, and enough for a million.
-        listed, draws = scores.tolist(), self._rng.random(len(scores)).tolist()
-        budget, explore, slack = self.budget, self.explore, self._slack
-        first, threshold, note = self.seen, self.threshold, self._latest.append
-        chosen, self.checks = [], []
-        for at, score in enumerate(listed):
-            seen = first + at + 1
-            if score == UNKNOWN:
-                wanted = draws[at] < budget
-            else:
-                note(score)
-                chance = self._tie if score == threshold else explore
-                wanted = score > threshold or draws[at] < chance
-            credit, room = budget * seen - self.bought, slack * seen
-            if (credit - 1 > -max(room, 1)) if wanted else (credit > room and credit >= 1):
-                chosen.append(at)
-                self.bought += 1
-                if draws[at] < explore and score != UNKNOWN:
-                    self.checks.append(at)
-            if seen >= self._due and self._latest:
-                self.seen = seen
-                threshold = self._adapt()
-        self.seen = first + len(listed)
+        draws, first, chosen = self._rng.random(len(scores)), self.seen, []
+        while (start := self.seen - first) < len(scores):
+            part = slice(start, start + max(self._due - self.seen, 1))  # under one threshold
+            passed = self._at_once(scores[part], draws[part])
+            if passed is None:
+                passed = self._in_turn(scores[part].tolist(), draws[part].tolist())
+            chosen += [start + at for at in passed]
+            self.seen, self.bought = first + min(part.stop, len(scores)), self.bought + len(passed)
+            if self.seen >= self._due and self._latest:
+                self._adapt()
+        self.checks = [at for at in chosen if draws[at] < self.explore and scores[at] != UNKNOWN]
         return np.array(chosen, dtype=np.intp)
 
     def heed(self, suspicion: float) -> None:
@@ -86,8 +74,40 @@ class BudgetGate(FixedGate):
         if explore != self.explore:
             self.explore, self._due = explore, self.seen
 
-    def _adapt(self) -> float:
-        """Sets the threshold anew, and gives it."""
+    def _in_turn(self, scores: list[float], draws: list[float]) -> list[int]:
+        """The rule itself. On a few rows, plain floats are also quicker than arrays."""
+        passed: list[int] = []
+        for at, (score, draw) in enumerate(zip(scores, draws, strict=True)):
+            if score == UNKNOWN:
+                wanted = draw < self.budget
+            else:
+                self._latest.append(score)
+                chance = self._tie if score == self.threshold else self.explore
+                wanted = score > self.threshold or draw < chance
+            seen = self.seen + at + 1
+            credit, room = self.budget * seen - self.bought - len(passed), self._slack * seen
+            if (credit - 1 > -max(room, 1)) if wanted else (credit > room and credit >= 1):
+                passed.append(at)
+        return passed
+
+    def _at_once(self, scores: Scores, draws: Scores) -> list[int] | None:
+        """What `_in_turn` would give, or None if a purchase might have to be refused or forced."""
+        credit, room = self.budget * self.seen - self.bought, self._slack * self.seen
+        if (
+            len(scores) < 32
+            or credit + self.budget * len(scores) >= room
+            or scores.max() == UNKNOWN
+        ):
+            return None
+        chances = np.where(scores == self.threshold, self._tie, self.explore)
+        passed = np.flatnonzero((scores > self.threshold) | (draws < chances)).tolist()
+        if credit - len(passed) <= -room:
+            return None
+        self._latest += scores.tolist()
+        return passed
+
+    def _adapt(self) -> None:
+        """Sets the threshold anew."""
         self._recent = recent = np.concatenate([self._recent, self._latest])[-self._memory :]
         self._latest.clear()
         self._due = self.seen + max(min(len(recent), self.seen // 64), 1)
@@ -102,4 +122,3 @@ class BudgetGate(FixedGate):
         above = int(np.count_nonzero(recent > self.threshold))
         tied = int(np.count_nonzero(recent == self.threshold))
         self._tie = self.explore + (1 - self.explore) * (wanted - above) / tied
-        return self.threshold

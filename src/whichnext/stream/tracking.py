@@ -31,6 +31,7 @@ from whichnext.stream.window import Window
 
 WINDOW = 1000
 STALE = 0.05  # an update is due once this share of the fitted rows has come in since
+MOST_LAG = 250  # labels that `partial_fit` may have yet to see
 FEW_ROWS = 256  # are scored directly: spreading them over threads costs more than it saves
 
 
@@ -57,10 +58,15 @@ class Tracker:
         self._codes: dict[Any, int] = {}  # of the classes that the model knows
         self._unlearned: list[tuple[Table, list[Any]]] = []  # awaiting `partial_fit`
         self._fresh = 0  # labels since the window was last read
+        self._learned = 0  # labels in the model: since a refit, all those of `partial_fit` too
         self._outdated = False  # whether a refit is due whatever their number
 
     def read(self, rows: Any) -> tuple[Any, Table]:
         """The user's rows, a lone one put in a container, and the same as a checked table."""
+        layout = self._layout
+        usual = type(rows) is type(layout) is np.ndarray and rows.dtype == layout.dtype
+        if usual and rows.shape[1:] == layout.shape[1:] and np.isfinite(rows).all():
+            return rows, rows
         rows = as_rows(rows, None if self._layout is None else self._layout.shape[1])
         if self._layout is None:
             table = containers.as_table(rows)
@@ -156,7 +162,10 @@ class Tracker:
         fitted = self._fitted
         if fitted is None or self._outdated:
             return self._refit()
-        if self._fresh <= stale * min(len(fitted.y), self.window.size):
+        bearable = stale * min(len(fitted.y), self.window.size)
+        if self.online:  # a call of `partial_fit` costs as much as scoring a thousand rows
+            bearable = min(stale * self._learned, MOST_LAG)
+        if self._fresh <= bearable:
             return fitted
         return self._continue(fitted) if self.online and not self._outgrown() else self._refit()
 
@@ -189,6 +198,7 @@ class Tracker:
         X = pool.features(np.arange(len(ids)))
         fitted = Fitted.on(self.model, self.goal, ids, X, labels, setting)
         self._pool, self._outdated, self._unlearned = pool, False, []
+        self._learned = len(ids)
         if self.goal.has_classes:
             self._codes = {name: code for code, name in enumerate(fitted.classes.tolist())}
         return self._adopt(fitted)
@@ -197,6 +207,7 @@ class Tracker:
         """`partial_fit` on the new labels. The strategy and any bagged members see the window."""
         (tables, labels), self._unlearned = zip(*self._unlearned, strict=True), []
         X, y = self.features(joined(tables)), self._targets(chain.from_iterable(labels))
+        self._learned += len(y)
         ids, table, known = self.window.trimmed()
         fitted = replace(fitted, ids=ids, X=self.features(table), y=self._targets(known))
         try:

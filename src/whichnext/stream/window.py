@@ -53,7 +53,8 @@ class Window:
         goal = self._goal
         if goal.has_classes:
             counts, places = Counter(labels[aged:]), []
-            for place in reversed(range(aged)):
+            rare = {label for label in set(labels[:aged]) if counts[label] < SPARED}
+            for place in reversed(range(aged if rare else 0)):
                 if counts[labels[place]] < SPARED:
                     counts[labels[place]] += 1
                     places.append(place)

@@ -111,6 +111,9 @@ class WithMembers(Model):
     def predict(self, X: Features, return_std: bool = False) -> Any:
         return self.model.predict(X, return_std)
 
+    def interval(self, mean: Array, deviation: Array, level: float = 0.9) -> tuple[Array, Array]:
+        return self.model.interval(mean, deviation, level)
+
     def predict_interval(self, X: Features, level: float = 0.9) -> tuple[Array, Array]:
         return self.model.predict_interval(X, level)
 

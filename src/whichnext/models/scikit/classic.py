@@ -8,7 +8,8 @@ from sklearn.svm import SVC, SVR
 
 from whichnext.errors import InputError
 from whichnext.models.base import Model
-from whichnext.models.scikit.adapter import Classifier, Regressor
+from whichnext.models.scikit.classifier import Classifier
+from whichnext.models.scikit.regressor import Regressor
 
 
 def forest_classifier(trees: int = 100) -> Model:
