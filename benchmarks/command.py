@@ -1,14 +1,17 @@
 """The main job as a whole process, beside the scripts that people write for it; and reading.
 
-`botorch` and `classroom` need --data and the peers. `reading` makes its own files.
+`botorch` and `classroom` need --data and the peers. The others make their own files.
 """
 
+import compileall
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
 import timing
+
+import whichnext
 
 LOAD = """
 import sys
@@ -69,7 +72,38 @@ def python(*args):
     return subprocess.run(command, check=True, capture_output=True, text=True, cwd=folder).stdout
 
 
+def compiled():
+    """As pip leaves an installed package, and as the peers are."""
+    compileall.compile_dir(Path(whichnext.__file__).parent, quiet=1)
+
+
+def commands(sizes):
+    """Each command as a whole process, on simulated files with 500 rows measured at most."""
+    compiled()
+    goal = ["--maximize", "y"]
+    print(f"{'--help':44} {timing.seconds(lambda: python('-m', 'whichnext', '--help'), 5):6.2f} s")
+    with tempfile.TemporaryDirectory() as folder:
+        for rows in sizes:
+            csv, xlsx = Path(folder, "a.csv"), Path(folder, "a.xlsx")
+            python("-c", WRITE, csv, rows, "plain")
+            jobs = [
+                ["suggest", csv, *goal],
+                ["suggest", csv, *goal, "--out", Path(folder, f"{rows}.csv")],
+                ["predict", csv, *goal, "--out", Path(folder, f"p{rows}.csv")],
+                ["report", csv, *goal, "--out", Path(folder, "a.html")],
+                ["compare", csv, *goal, "--repeats", 5, "--workers", 1],
+            ]
+            if rows <= 10**5:
+                jobs.append(["suggest", csv, *goal, "--out", xlsx])
+                jobs.append(["suggest", xlsx, *goal, "--out", Path(folder, f"{rows}.xlsx")])
+            for job in jobs:
+                took = timing.seconds(lambda job=job: python("-m", "whichnext", *job), 1)
+                kinds = " to ".join(word.suffix for word in job if isinstance(word, Path))
+                print(f"{job[0]:8} {kinds:20} {rows:9,} rows {took:6.2f} s", flush=True)
+
+
 def beside(data, peer, script, repeats):
+    compiled()
     files = [(data / f"concrete_{part}.csv").resolve() for part in ("measured", "rest")]
     job = ["suggest", files[0], "--maximize", "Strength", "--candidates", files[1], "-n", 5]
     ours = timing.seconds(lambda: python("-m", "whichnext", *job), 5)
@@ -95,6 +129,7 @@ if __name__ == "__main__":
         {
             "botorch": lambda data: beside(data, "BoTorch script", BOTORCH, 3),
             "classroom": lambda data: beside(data, "classroom recipe", CLASSROOM, 1),
+            "commands": lambda _: commands([1000, 20_000, 10**6]),
             "reading-1m": lambda _: reading(10**6, STYLES),
             "reading-10m": lambda _: reading(10**7, STYLES),
         },

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 import pytest
 
@@ -240,3 +241,15 @@ def test_last_rounds_command_does_not_wipe_a_sheet_that_was_filled_in(run):
     Path("next.csv").write_text(filled)
     run(f"suggest c.csv {GOAL} --out next.csv", 2)
     assert Path("next.csv").read_text() == filled
+
+
+def test_a_folder_with_prices_gives_the_picks_of_one_file(run):
+    rng = np.random.default_rng(1)
+    rows = pl.DataFrame(rng.uniform(1, 9, (300, 3)).round(2), ["a", "b", "price"], orient="row")
+    rows[:20].with_columns(y=pl.col("a") - pl.col("b")).write_csv("done.csv")
+    Path("library").mkdir()
+    rows[20:].write_parquet("library/0.parquet")
+    line = "suggest done.csv --maximize y --cost price --budget 12 --format json --candidates"
+    ours, theirs = (run(f"{line} {source}") for source in ("library", "library/0.parquet"))
+    assert [pick["id"] for pick in ours] == [pick["id"] for pick in theirs]
+    assert 0 < sum(float(pick["carried"]["price"]) for pick in ours) <= 12

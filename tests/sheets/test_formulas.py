@@ -2,11 +2,14 @@
 
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 import pytest
 import xlsxwriter
 
+from whichnext.errors import InputError
 from whichnext.tables.formulas import sources_of
+from whichnext.tables.numbers import read_numbers
 from whichnext.tables.reader import read_table
 
 TEMPS = [40, 47, 55, 61, 68, 72, 80, 85, 93, 99]
@@ -101,3 +104,26 @@ def test_an_old_workbook_is_read_as_it_is_shown():
         ("008", "water", "7.5%", "#DIV/0!"),
         ("012", "oil", "100%", "0.25"),
     ]
+
+
+def test_an_old_workbook_whose_sectors_run_in_a_circle_is_refused():
+    data = Path(__file__).with_name("shown.xls").read_bytes()
+    links = np.arange(1, 4, dtype="<i4")
+    circle = data.replace(links.tobytes(), (links % 3).tobytes())
+    with pytest.raises(InputError, match="damaged"):
+        read_table(circle)
+
+
+def test_durations_in_a_workbook_are_hours(run):
+    with xlsxwriter.Workbook("runs.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_column(
+            "A1", ["stirred", 1.5 / 24, 30 / 24], book.add_format({"num_format": 46})
+        )
+    assert read_numbers(read_table("runs.xlsx"), "stirred").to_list() == [1.5, 30]
+
+
+def test_a_zero_is_measured_if_its_row_has_settings(run):
+    rows = "a,91,80,40\nb,,,0\nc,95,70,55\nd,93,99,20\na,90,85,44\n,,,0\n"
+    Path("runs.csv").write_text(f"base,purity,ee,yield\n{rows}")
+    assert "over 5 rows" in run("report runs.csv --maximize yield")

@@ -65,3 +65,20 @@ def test_a_footer_is_never_written_over(run, footer):
     assert ("the table alone" in run.notes) == footer
     results = read_table("next.xlsx", ["yield"]).cells["yield"].to_list()
     assert results == [*(str(10 * mass) for mass in MASSES), "pending", "pending"]
+
+
+def test_an_excel_table_grows_and_a_chart_stays(run):
+    with xlsxwriter.Workbook("runs.xlsx") as book:
+        sheet, chart = book.add_worksheet("Runs"), book.add_chart({"type": "line"})
+        columns = [{"header": name} for name in ("temp", "mass", "yield")]
+        sheet.add_table("A1:C6", {"columns": columns})
+        for row, mass in enumerate(MASSES, 1):
+            sheet.write_row(row, 0, [40 + 9 * row, mass])
+            sheet.write_formula(row, 2, "=10*Table1[[#This Row],[mass]]", None, 10 * mass)
+        chart.add_series({"values": "=Runs!$C$2:$C$6"})
+        book.add_chartsheet("Plot").set_chart(chart)
+    Path("space.toml").write_text("[variables]\ntemp = {low = 40, high = 100}")
+    run("suggest runs.xlsx --maximize yield --space space.toml -n 2 --out next.xlsx")
+    book = openpyxl.load_workbook("next.xlsx")
+    assert (book.sheetnames, book["Runs"].tables["Table1"].ref) == (["Runs", "Plot"], "A1:C8")
+    assert book["Runs"]["C8"].value == '=IF(COUNT(B8)=0,"pending",10*Table1[[#This Row],[mass]])'

@@ -33,7 +33,7 @@ def predict(
         study = Study(file)
         listing = picks.predictions(study, level, candidates, reading)
         learner, like = study.learner(), None
-        state = standing.assess(learner, "id {}".format)
+        state = standing.assess(learner, study.name_of)
         output.note(*output.features(learner), *state.warnings, *state.lines)
     else:
         sheet = read_sheet(

@@ -45,7 +45,7 @@ def importance(fitted: Fitted) -> dict[str, float]:
     names, rng = input_names(fitted), generator(0, "importance")
     if not 1 < len(names) <= MOST_INPUTS:
         return {}
-    count = int(np.clip(PROBES // len(names), 100, 2000))
+    count = int(np.clip(PROBES // len(names), 30, 2000))
     rows, donors = rng.integers(len(fitted.y), size=(2, count))
     usual = _respond(fitted, take(fitted.X, rows))
     changes = np.array(

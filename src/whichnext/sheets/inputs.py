@@ -73,7 +73,7 @@ def read_column(table: Table, name: str, role: str) -> pl.Series:
     """A column's values, as its role says to read them."""
     if name not in table.columns:
         table = replace(table, cells=pl.repeat(None, len(table), eager=True).to_frame(name))
-    advice = f", or use --category or --ignore on {name!r}"
+    advice = f", or start with --category or --ignore on {name!r}"
     if role == "category" and table.cells[name].dtype.is_float():
         return spelling.tidy(table.cells[name]).str.strip_suffix(".0")
     if role in ("number", "cost"):

@@ -30,8 +30,7 @@ class Standing:
 def assess(learner: Learner, name_of: Callable[[int], str]) -> Standing:
     """`name_of` says how people find the row with an id, such as "row 12 (C011)"."""
     history, names = learner.history, _to_predict(learner)
-    held = [found for name in names if (found := trust.held_out(learner, name))]
-    suspects = [s for h in held if not h.goal.has_classes for s in trust.suspects(learner, h)]
+    held, suspects = _tested(learner)
     searching = learner.goals[0].optimises and bool(history.answers)
     best = learner.best() if searching else sorted_ids(())
     modelled = learner.task == "optimise" and len(best) and learner.goals[0].name in names
@@ -45,11 +44,24 @@ def assess(learner: Learner, name_of: Callable[[int], str]) -> Standing:
         lines.append(f"Model{f' of {found.goal.name}' * (len(learner.goals) > 1)}: {found}.")
     if not held:
         lines.append(_too_early(learner))
-    warnings = [
+    return Standing(best, predicted, held, suspects, lines, _warnings(suspects, name_of))
+
+
+def warnings(learner: Learner, name_of: Callable[[int], str]) -> list[str]:
+    """Those of `assess`, which spares its pass over all candidates."""
+    return _warnings(_tested(learner)[1], name_of)
+
+
+def _tested(learner: Learner) -> tuple[list[trust.HeldOut], list[trust.Suspect]]:
+    held = [found for name in _to_predict(learner) if (found := trust.held_out(learner, name))]
+    return held, [s for h in held if not h.goal.has_classes for s in trust.suspects(learner, h)]
+
+
+def _warnings(suspects: Sequence[trust.Suspect], name_of: Callable[[int], str]) -> list[str]:
+    return [
         f"Check {name_of(suspect.id)}: {suspect}. If it is a slip, correct it: it steers the model."
         for suspect in suspects[:LISTED]
     ]
-    return Standing(best, predicted, held, suspects, lines, warnings)
 
 
 def _to_predict(learner: Learner) -> list[str]:

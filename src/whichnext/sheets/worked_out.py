@@ -25,8 +25,12 @@ ROUNDING = 0.01  # how far a number as shown may be from its formula's value, as
 
 def with_stand_ins(table: Table, goals: Sequence[str], ignored: Sequence[str]) -> Table:
     """Marks such cells in the goals, and then in other columns that wait in the same rows."""
+    if table.separator is None and table.sheet is None:  # Parquet has no formulas
+        return table
     found = dict(table.stand_ins)
-    unknown = [c.name for c in table.cells.select(pl.selectors.string()) if c.name not in found]
+    unknown = [
+        name for name in table.columns if name not in found and table.cells[name].dtype == pl.String
+    ]
     for name in filter(unknown.__contains__, goals):
         waiting, gaps = _waiting(table, name)
         if not waiting.any() and not any(spelling.find(gap, ignored) for gap in gaps):
@@ -58,10 +62,10 @@ def _waiting(table: Table, name: str) -> tuple[Array, list[str]]:
     lacking = {c.name: void & c.is_null().to_numpy() for c in usual if c.filter(void).has_nulls()}
     if not lacking:
         return np.zeros_like(void), []
-    lacks = np.array(list(lacking.values()))  # (columns, rows)
-    waiting = lacks.any(axis=0) & ~formulas.is_zero(cells)
-    if 1 < len(lacking) >= len(usual) - 1:  # rows that hold nothing but the formula and a number
-        waiting |= lacks.all(axis=0)
+    waiting = np.any(list(lacking.values()), axis=0) & ~formulas.is_zero(cells)
+    # The formula was also filled down into rows that hold nothing else.
+    texts = table.cells.filter(void).cast(pl.String)
+    waiting[void] |= np.all([formulas.is_void(c) | c.is_null().to_numpy() for c in texts], axis=0)
     if not cells.has_nulls():  # where untried rows are left empty, a 0 was more likely typed
         names = [name, *lacking, *(column.name for column in usual)][:COLUMNS]
         values = _numbers(table, np.flatnonzero(measured), dict.fromkeys(names))

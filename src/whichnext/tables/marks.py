@@ -16,6 +16,7 @@ class Marks:
     shown: dict[int, dict[int, str]] = field(default_factory=dict)
     merged: list[tuple[int, int, int]] = field(default_factory=list)  # column, first and last row
     formulas: dict[int, Formula] = field(default_factory=dict)
+    visible: bool = True
 
 
 def format_kind(code: str) -> str:

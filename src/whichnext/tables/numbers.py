@@ -211,6 +211,7 @@ def _parse(cells: pl.Series) -> pl.DataFrame:
     comma = bare.str.replace_all(".", "", literal=True).str.replace(",", ".", literal=True)
     return (
         cells.str.strip_chars()
+        .str.replace_many(list("０１２３４５６７８９．，－％"), list("0123456789.,-%"))
         .to_frame("cell")
         .with_columns(bare=digits)
         .select(

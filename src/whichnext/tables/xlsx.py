@@ -33,6 +33,11 @@ class Archive:
                 while file.read(2**22):
                     pass
 
+    @property
+    def titles(self) -> list[str]:
+        """Without the sheets that are only a chart."""
+        return [title for title, part in self._parts.items() if "/chartsheets/" not in part]
+
     def inspect(self, title: str) -> Marks:
         """Refuse a sheet that would take far more memory than its size suggests."""
         xml = self._zip.read(self._parts[title]).decode()
