@@ -23,6 +23,7 @@ _ID_WORDS = frozenset(f"{_THINGS} {_LABELS}".split())
 _RUNS = ("id", "sample", "specimen", "run", "trial", "experiment", "exp", "entry")
 _NAMING = ("id", "uuid", "name", "code", "#")  # after any word, as in "catalyst id"
 _REPLICATE = re.compile(r"(replicate|rep|repeat|repetition)( (no|nr|number|id|#))?")
+_WHOLE = r"^\d+([.,]0)?$"
 _NOTES = re.compile(r"\b(notes?|remarks?|comments?|memo|observations?|bemerkung(en)?|notiz(en)?)\b")
 _ABOUT = re.compile(r"\b(description|details|info)\b")
 _QUANTITY = re.compile(
@@ -64,12 +65,12 @@ class Column:
 
     @cached_property
     def is_whole(self) -> bool:
-        return self.cells.str.contains(r"^\d+([.,]0)?$").all()
+        return self.cells.str.contains(_WHOLE).all()
 
 
 def role(column: Column, has_classes: bool) -> str | None:
     """The role of a column that is empty, an id, notes, or a category coded by numbers."""
-    if column.kind in ("vector", "image"):
+    if column.kind in ("vector", "image") or _is_plain_number(column):
         return None
     if spelling.says(column.cells.head(200), *spelling.MISSING, *spelling.ERRORS).all() and (
         column.cells.n_unique() < 2
@@ -82,6 +83,16 @@ def role(column: Column, has_classes: bool) -> str | None:
     if column.kind == "number":
         return "category" if column.words[-1:] in (["id"], ["code"]) and column.is_whole else None
     return "notes" if _is_notes(column, has_classes) else None
+
+
+def _is_plain_number(column: Column) -> bool:
+    """Whether its name and first cells rule out any other role, which spares a wide file's time."""
+    title = " ".join(column.words)
+    if column.kind != "number" or column.is_unnamed or _REPLICATE.fullmatch(title):
+        return False
+    head = [str(cell).strip() for cell in column.parts[0].head(20).to_list() if cell is not None]
+    is_no_key = len(set(head)) < len(head) or not all(re.match(_WHOLE, cell) for cell in head)
+    return is_no_key and _ID_WORDS.isdisjoint(column.words)
 
 
 def _is_notes(column: Column, has_classes: bool) -> bool:

@@ -74,6 +74,8 @@ def _values(parts: Sequence[pl.Series], kind: str) -> pl.Series:
     if len({part.dtype for part in parts}) > 1:
         parts = [spelling.as_text(part) for part in parts]
     cells = pl.concat(parts)
+    if kind == "number" and cells.cast(pl.Float64, strict=False).is_finite().sum() == cells.count():
+        return cells
     # "None" and "NA" can be real categories, but not among numbers or dates.
     missing = ("n/a", "#n/a", "?") if kind == "category" else spelling.MISSING
     marks = (*missing, *spelling.ERRORS, spelling.PENDING, spelling.FAILED)

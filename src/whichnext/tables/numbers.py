@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import re
 
+import numpy as np
 import polars as pl
 
 from whichnext.tables import spelling
 from whichnext.tables.table import Table
 
 SAMPLE_ROWS = 2000
+LARGEST = 1e150  # its square is still finite
 _POWER = "(?:[eE][+-]?[0-9]+)?"
 _BY_COMMAS = "[1-9][0-9]{0,2}(?:,[0-9]{2,3})*,[0-9]{3}"  # 1,234 and India's 1,23,456
 _BY_POINTS = r"[1-9][0-9]{0,2}(?:\.[0-9]{3})+"
@@ -39,7 +41,7 @@ def are_numbers(cells: pl.Series) -> bool:
     if cells.dtype != pl.String:
         return cells.dtype.is_numeric()
     cells = sample(cells)
-    if 2 * cells.cast(pl.Float64, strict=False).is_finite().sum() > len(cells):
+    if 2 * np.isfinite(cells.cast(pl.Float64, strict=False).to_numpy()).sum() > len(cells):
         return True
     cells = spelling.tidy(cells).drop_nulls()
     marks = (*spelling.MISSING, *spelling.ERRORS, spelling.PENDING, spelling.FAILED)
@@ -94,8 +96,11 @@ def read_numbers(
     elif not cells.dtype.is_numeric() and cells.dtype != pl.Boolean:
         cells = spelling.as_text(cells)
     values = _written(table, cells, words, advice) if cells.dtype == pl.String else cells
-    values = values.cast(pl.Float64).fill_nan(None)
-    table.refuse(values.abs() > 1e150, name, "is infinite or too large. Correct it or empty it.")
+    values = values.cast(pl.Float64)
+    if np.sum(np.abs(values.to_numpy()) <= LARGEST) == values.count():  # quicker than Polars
+        return values
+    values = values.fill_nan(None)
+    table.refuse(values.abs() > LARGEST, name, "is infinite or too large. Correct it or empty it.")
     return values
 
 
