@@ -85,6 +85,12 @@ def plot(
     return decorate
 
 
+def name_axes(axes: Any, x: str, y: str) -> None:
+    """Long names wrap to the size of the picture."""
+    width, height = axes.figure.get_size_inches()
+    axes.set(xlabel=label(x, int(10 * width), 3), ylabel=label(y, int(9 * height), 4))
+
+
 def label(text: object, width: int = 44, lines: int = 1) -> str:
     """Printable text that fits beside an axis, on so many lines at most."""
     line = "".join(letter if letter.isprintable() else " " for letter in str(text)[:1000])

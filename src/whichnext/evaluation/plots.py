@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from whichnext.arrays import Array
-from whichnext.evaluation.drawing import ACCENT, ALERT, COLOURS, INK, MUTED, label, plot
+from whichnext.evaluation.drawing import ACCENT, ALERT, COLOURS, INK, MUTED, label, name_axes, plot
 from whichnext.evaluation.intervals import mean_band
 
 MOST_POINTS = 1500  # more would only swell the page
@@ -29,7 +29,7 @@ def learning_curves(
         axes.fill_between(labels, low, high, color=colour, alpha=0.13, linewidth=0)
         marker = "o" if len(labels) < 3 else ""
         lines += axes.plot(labels, mean, color=colour, linestyle=style, marker=marker)
-    axes.set(xlabel="labels used", ylabel=label(title, 36, 4))
+    name_axes(axes, "labels used", title)
     axes.locator_params(axis="x", integer=True)
     names = [label(name, 34) for name in curves]
     columns = max(1, min(4, 72 // (max(map(len, names)) + 7)))
@@ -44,8 +44,8 @@ def progress(axes: Any, values: Array, best: Array | None, name: str) -> None:
     axes.scatter(order[shown], np.asarray(values)[shown], s=16, color=MUTED, alpha=0.6, linewidth=0)
     if best is not None:
         axes.step(order, best, where="post", color=ACCENT, label="best so far")
-        axes.legend()
-    axes.set(xlabel="results, in the order measured", ylabel=label(name, 36, 4))
+        axes.figure.legend(loc="outside upper right")
+    name_axes(axes, "results, in the order measured", name)
     axes.locator_params(axis="x", integer=True)
 
 
@@ -62,7 +62,7 @@ def predicted_against_measured(
         ring = {"facecolor": "none", "edgecolor": ALERT, "s": 70, "label": "suspicious"}
         axes.scatter(measured[suspicious], predicted[suspicious], **ring)
         axes.legend()
-    axes.set(xlabel=label(f"measured {name}", 56, 3), ylabel="predicted without that row")
+    name_axes(axes, f"measured {name}", "predicted without that row")
 
 
 @plot()
@@ -117,7 +117,8 @@ def effect(
         axes.tick_params(axis="x", labelrotation=40)
     if len(lines) > 1:
         axes.legend(drawn, [label(line, 14) for line in lines], fontsize="small", ncols=2)
-    axes.set(xlabel=label(name, 32, 3), ylabel=label(title, 24, 4), ylim=limits)
+    name_axes(axes, name, title)
+    axes.set_ylim(limits)
 
 
 @plot()
@@ -144,7 +145,7 @@ def pareto_front(axes: Any, values: Array, front: Array, names: Sequence[str]) -
     others = others[_thinned(len(others))]
     axes.scatter(*others.T, s=16, color=MUTED, alpha=0.45, linewidth=0, label="other results")
     axes.scatter(*values[front].T, s=38, color=ACCENT, linewidth=0, label="Pareto front")
-    axes.set(xlabel=label(names[0], 56, 3), ylabel=label(names[1], 36, 4))
+    name_axes(axes, names[0], names[1])
     axes.figure.legend(loc="outside upper center", ncols=2)
 
 

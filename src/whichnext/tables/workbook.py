@@ -33,7 +33,8 @@ def read_workbook(
         book = (_Book if data.startswith(b"PK") else _old_book)(data, name)
         for title in book.titles if wanted is None else [_title(book.titles, wanted, name)]:
             try:
-                tables.append(_sheet(*book.read(title), title, name, hints))
+                grid, marks = book.read(title)
+                tables.append(_sheet(grid, marks, title, name, hints))
             except InputError as error:  # it matters only if no other sheet serves
                 problems.append((title, error))
     except BaseException as error:  # a panic in the Rust library is no Exception
