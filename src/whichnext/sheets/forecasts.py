@@ -91,16 +91,16 @@ def _classes(fit: Fitted, X: Features) -> Forecast:
 
 def _numbers(learner: Learner, fit: Fitted, X: Features, level: float, chances: bool) -> Forecast:
     goal, chance, within = fit.goal, None, None
+    mean, deviation = fit.predict(X, return_std=True)
     if chances and (goal.optimises or goal.limited):
-        quantiles = _quantiles(fit, X)
+        quantiles = _quantiles(fit, mean, deviation)
         if goal.limited:
             within = _between(quantiles, goal.low, goal.high)
         if goal.optimises and learner.task == "optimise" and len(best := learner.best()):
             chance = _between(
                 quantiles, *_better(goal, learner.history.answers[best[0]][goal.name])
             )
-    mean, deviation = fit.predict(X, return_std=True)
-    return Forecast(goal, mean, deviation, fit.predict_interval(X, level), chance, within)
+    return Forecast(goal, mean, deviation, fit.interval(mean, deviation, level), chance, within)
 
 
 def _better(goal: Goal, best: float) -> tuple[float, float]:
@@ -110,9 +110,9 @@ def _better(goal: Goal, best: float) -> tuple[float, float]:
     return (best, goal.high) if goal.kind == "maximize" else (goal.low, best)
 
 
-def _quantiles(fit: Fitted, X: Features) -> Array:
+def _quantiles(fit: Fitted, mean: Array, deviation: Array) -> Array:
     """(rows, scores), from the model's own intervals: a skewed one must agree with the chances."""
-    ends = [fit.predict_interval(X, 2 * NormalDist().cdf(z) - 1) for z in _SCORES]
+    ends = [fit.interval(mean, deviation, 2 * NormalDist().cdf(z) - 1) for z in _SCORES]
     return np.sort(np.column_stack([side for pair in ends for side in pair]), axis=1)
 
 

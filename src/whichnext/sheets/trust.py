@@ -212,5 +212,6 @@ def without(learner: Learner, fit: Fitted, left_out: Positions) -> Fitted:
 
 def _numbers(fit: Fitted, X: Any) -> tuple[Array, Array]:
     """The mean, and the deviation of a new measurement."""
-    low, high = fit.predict_interval(X, _ONE_DEVIATION)
-    return fit.predict(X), (high - low) / 2
+    mean, deviation = fit.predict(X, return_std=True)
+    low, high = fit.interval(mean, deviation, _ONE_DEVIATION)
+    return mean, (high - low) / 2
