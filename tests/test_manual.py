@@ -37,7 +37,7 @@ def test_the_examples_run(page, tmp_path, monkeypatch):
     assert ran
 
 
-@pytest.mark.parametrize("page", PAGES, ids=name)
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=name)
 def test_the_links_lead_somewhere(page):
     prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(), flags=re.DOTALL)
     for target in re.findall(r"\]\((?!https?:)([^)\s]+)\)", prose):
@@ -57,3 +57,8 @@ def test_the_reference_names_every_option(command, capsys):
     reference = set(re.findall(r"--[a-z-]+", (ROOT / "docs" / "commands.md").read_text()))
     assert options
     assert not options - reference
+
+
+def test_the_readme_leads_to_every_page():
+    readme = PAGES[0].read_text()
+    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
