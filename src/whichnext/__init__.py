@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from whichnext.learner import Learner
     from whichnext.running import Command, run
     from whichnext.screening import remaining
+    from whichnext.sheets.api import from_file
     from whichnext.stream import Stream
     from whichnext.study import Study, load_model
 
@@ -34,6 +35,7 @@ _HOMES = {
     "Study": "study",
     "WhichnextError": "errors",
     "compare": "evaluation",
+    "from_file": "sheets.api",
     "load_model": "study",
     "remaining": "screening",
     "report": "evaluation",
@@ -41,8 +43,8 @@ _HOMES = {
 }
 __all__ = [
     "Batch", "Choice", "Command", "Encoding", "Folder", "Integer", "Learner", "Real", "Space",
-    "Stream", "Study", "WhichnextError", "agents", "compare", "errors", "load_model", "models",
-    "remaining", "report", "run", "strategies",
+    "Stream", "Study", "WhichnextError", "agents", "compare", "errors", "from_file",
+    "load_model", "models", "remaining", "report", "run", "strategies",
 ]  # fmt: skip
 
 

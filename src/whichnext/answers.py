@@ -10,7 +10,8 @@ import numpy as np
 
 from whichnext.arrays import Array, Positions
 from whichnext.errors import InputError, check_finite, unknown
-from whichnext.features.containers import by_name, is_missing
+from whichnext.features.containers import by_name
+from whichnext.features.series import is_missing
 from whichnext.goals import Goal
 
 FAILED = "failed"

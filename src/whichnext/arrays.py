@@ -46,6 +46,25 @@ def stack(parts: Sequence[Features]) -> Features:
     return nw.concat([nw.from_native(part, eager_only=True) for part in filled]).to_native()
 
 
+def side_by_side(parts: Sequence[Features], dtype: Any = None) -> Features:
+    """Columns of several parts; sparse if any of them is."""
+    if not any(map(is_sparse, parts)):
+        return np.hstack(parts, dtype=dtype)
+    from scipy import sparse
+
+    return sparse.hstack([sparse.csr_matrix(part) for part in parts], format="csr", dtype=dtype)
+
+
+class Packed:
+    """A dense matrix that is mostly zeros, and is kept sparse until some rows are taken."""
+
+    def __init__(self, cells: Features) -> None:
+        self.cells, self.shape = cells, cells.shape
+
+    def __getitem__(self, rows: Positions | slice) -> Array:
+        return dense(self.cells[rows])
+
+
 def squared_norms(X: Features) -> Array:
     if not is_sparse(X):
         return np.einsum("ij,ij->i", X, X)

@@ -16,6 +16,7 @@ from whichnext.asking import Batch
 from whichnext.blocks import one_blas_thread
 from whichnext.candidates.opening import source_of
 from whichnext.candidates.rows import Rows
+from whichnext.candidates.source import Wanted
 from whichnext.errors import (
     BudgetError,
     ExhaustedError,
@@ -190,7 +191,9 @@ class Learner(Ledger):
     ) -> Rows:
         searching = self.goals[0].optimises and self.source.domain.is_space
         promising = self.best() if searching else sorted_ids(())
-        offer = self.source.offer(sorted_ids(self.history.closed), n, rng, fix, promising, money)
+        offer = self.source.offer(
+            Wanted(n, sorted_ids(self.history.closed), fix, money, promising), rng
+        )
         if len(offer) and (money >= 1 or offer.price_of(np.arange(1)) is not None):
             return offer
         remaining = self.source.domain.is_space or len(self.history.closed) < len(self.source)

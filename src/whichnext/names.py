@@ -5,7 +5,7 @@ from __future__ import annotations
 import importlib
 import inspect
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from whichnext.errors import InputError, unknown
@@ -15,6 +15,18 @@ def load(package: str, path: str) -> Any:
     """The object at "module:name" inside a package."""
     module, _, name = path.partition(":")
     return getattr(importlib.import_module(f"{package}.{module}"), name)
+
+
+def lazy(package: str, paths: Iterable[str]) -> Callable[[str], Any]:
+    """A package's `__getattr__`, which gives what stands at each of these paths by its own name."""
+    by_name = {path.partition(":")[2]: path for path in paths}
+
+    def attribute(name: str) -> Any:
+        if name not in by_name:
+            raise AttributeError(f"module {package!r} has no attribute {name!r}")
+        return load(package, by_name[name])
+
+    return attribute
 
 
 def build(what: str, text: str, package: str, paths: Mapping[str, str]) -> Any:

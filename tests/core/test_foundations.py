@@ -6,9 +6,11 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import sparse
+from scipy.spatial.distance import cdist
 from threadpoolctl import threadpool_info
 
-from whichnext.arrays import top
+from whichnext.arrays import squared_distances, top
 from whichnext.blocks import map_blocks, one_blas_thread
 from whichnext.errors import InputError
 from whichnext.goals import parse_requirement
@@ -63,3 +65,15 @@ def test_optimising_loads_no_heavy_library():
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert "numpy" in loaded
     assert not {"sklearn", "torch", "matplotlib", "pandas", "onnxruntime"} & set(loaded)
+
+
+def test_sparse_distances_agree_with_dense_ones():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(90, 40)) * (rng.random((90, 40)) < np.linspace(0, 1, 40) ** 4)
+    X[[0, 45, 89]] = 0
+    rows = sparse.csr_matrix(X)
+    twice = sparse.csr_matrix(
+        (rows.data.repeat(2) / 2, rows.indices.repeat(2), 2 * rows.indptr), X.shape
+    )
+    for A in (X, rows, twice):
+        assert squared_distances(A, rows[30:]) == pytest.approx(cdist(X, X[30:], "sqeuclidean"))

@@ -6,6 +6,7 @@ import pytest
 
 import whichnext as wn
 from whichnext import Choice, Integer, Real, Space
+from whichnext.candidates.source import Wanted
 from whichnext.errors import ExhaustedError, InputError
 from whichnext.strategies import Pointwise
 
@@ -37,7 +38,7 @@ def play(learner, oracle, rounds, n=1):
 
 def climb(space, score):
     rng = np.random.default_rng(0)
-    offer = space.as_source().offer(NONE, 1, rng, {}, NONE, np.inf)
+    offer = space.as_source().offer(Wanted(1, NONE, {}, np.inf, NONE), rng)
     position, value = offer.best(score, rng)
     assert value == pytest.approx(score(offer[position])[0])
     return offer[position][0]

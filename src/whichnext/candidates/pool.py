@@ -11,11 +11,12 @@ import numpy as np
 import polars as pl
 
 from whichnext import seeds
-from whichnext.arrays import Array, Features, Positions, Scores, is_sparse, stack
+from whichnext.arrays import Array, Features, Packed, Positions, Scores, is_sparse, stack
 from whichnext.candidates import allowing, copies
 from whichnext.candidates.aligning import align
 from whichnext.candidates.places import Places
 from whichnext.candidates.rows import Rows
+from whichnext.candidates.source import Wanted
 from whichnext.errors import InputError
 from whichnext.features import containers
 from whichnext.features.columns import numbers
@@ -25,7 +26,8 @@ from whichnext.features.encoder import Encoder
 from whichnext.features.encoding import Encoding
 
 _OF_ALL_ROWS = (
-    "encoder", "domain", "_extra_table", "_extra_matrix", "_keys", "_copy_groups", "_prices"
+    "encoder", "domain", "_extra_table", "_extra_matrix", "_whole_matrix",
+    "_keys", "_copy_groups", "_prices",
 )  # fmt: skip
 
 
@@ -45,6 +47,8 @@ class Pool:
         self._places = Places(self._table.shape[0])
         self._encoded: tuple[Encoder, Features] | None = None
         self.encoding = encoding or Encoding()
+        if is_sparse(self._table) and self.encoding.names_columns:
+            raise InputError("A sparse matrix is used as it is. Leave the encoding's columns out.")
         self._costs = costs
         if isinstance(costs, str):
             allowing.column(self._table, costs)
@@ -71,7 +75,11 @@ class Pool:
             return np.min(ranges, axis=(0, 1)), np.max(ranges, axis=(0, 1))
 
         def draw_sample() -> Features:
-            if len(self) <= SAMPLE_ROWS and not self._extra and not is_sparse(self._matrix):
+            if (
+                len(self) <= SAMPLE_ROWS
+                and not self._extra
+                and isinstance(self._matrix, np.ndarray)
+            ):
                 return np.broadcast_to(self._matrix, self._matrix.shape)  # read-only, and no copy
             return self._matrix_of(sample_positions(len(self)))
 
@@ -120,31 +128,27 @@ class Pool:
         elif self._places.restore(ids):
             self._forget()
 
-    def offer(
-        self,
-        closed: Positions,
-        n: int,
-        rng: np.random.Generator,
-        fixed: Mapping[str, Any],
-        promising: Positions,
-        price_limit: float,
-    ) -> Rows:
+    def offer(self, wanted: Wanted, rng: np.random.Generator) -> Rows:
         allowed = np.ones(len(self), dtype=bool)
-        allowed[closed] = False
+        allowed[wanted.closed] = False
         prices = self._prices
         if prices is not None:
-            allowed = allowing.affordable(allowed, prices, price_limit)
-        for name, value in fixed.items():
+            allowed = allowing.affordable(allowed, prices, wanted.price_limit)
+        for name, value in wanted.fixed.items():
             allowed &= allowing.holding(self.table(np.arange(len(self))), name, value)
         everyone = np.flatnonzero(allowed)
         ids: Positions = everyone
         salt = seeds.salt(rng)
         if self._copy_groups is not None and len(ids):
             lots = seeds.lots(everyone, salt)
-            ids = copies.distinct_first(self._copy_groups, everyone, closed, n, prices, lots)
+            ids = copies.distinct_first(
+                self._copy_groups, everyone, wanted.closed, wanted.n, prices, lots
+            )
         beyond = len(everyone) and everyone[-1] >= self._places.given
-        if beyond or (self._raw and self._is_frame):
+        if self._raw and (beyond or self._is_frame):
             matrix = self.features(np.arange(len(self)))
+        elif beyond:
+            matrix = self._whole_matrix
         else:
             matrix = self._table if self._raw else self._matrix
         return Rows(matrix, ids, everyone, salt, prices)
@@ -161,7 +165,7 @@ class Pool:
         if self._encoded is None or (
             self._encoded[0] is not self.encoder and self._encoded[0] != self.encoder
         ):
-            self._encoded = self.encoder, self.encoder.transform(self._table)
+            self._encoded = self.encoder, self.encoder.compact(self._table)
         return self._encoded[1]
 
     @cached_property
@@ -171,6 +175,14 @@ class Pool:
     @cached_property
     def _extra_matrix(self) -> Features:
         return self.encoder.transform(self._extra_table) if self._extra else self._matrix[:0]
+
+    @cached_property
+    def _whole_matrix(self) -> Features:
+        """A row for each id. It is a copy, so only for where added rows are on offer."""
+        own, extra, ids = self._matrix, self._extra_matrix, np.arange(len(self))
+        if isinstance(own, Packed):
+            return Packed(self._places.gather(own.cells, type(own.cells)(extra), ids))
+        return self._places.gather(own, extra, ids)
 
     @cached_property
     def _own_keys(self) -> Array:
@@ -190,7 +202,8 @@ class Pool:
     def _copy_groups(self) -> Positions | None:
         keys = self._keys
         if not self._is_frame and self.encoder.codecs:  # NaN equals nothing, so use the filled rows
-            keys = copies.fingerprints(stack([self._matrix, self._extra_matrix]), self._matrix)
+            own = getattr(self._matrix, "cells", self._matrix)
+            keys = copies.fingerprints(stack([own, self._extra_matrix]), own)
         return copies.copy_groups(
             keys[self._places.of(np.arange(len(self)))] if self._extra else keys
         )

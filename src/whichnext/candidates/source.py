@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any, Protocol
 
 import numpy as np
@@ -11,6 +12,17 @@ from whichnext.arrays import Features, Positions, Scores
 from whichnext.candidates.rows import Rows
 from whichnext.features.containers import Plain
 from whichnext.features.domain import Domain
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """What an ask needs of the candidates."""
+
+    n: int
+    closed: Positions  # the ids that are answered, pending, failed or skipped; sorted
+    fixed: Mapping[str, Any]
+    price_limit: float
+    promising: Positions  # the best so far, around which a space looks more closely
 
 
 class Source(Protocol):
@@ -39,20 +51,8 @@ class Source(Protocol):
     def replace(self, ids: Positions, rows: Plain | None) -> None:
         """Record the inputs that were really used; None restores the original ones."""
 
-    def offer(
-        self,
-        closed: Positions,
-        n: int,
-        rng: np.random.Generator,
-        fixed: Mapping[str, Any],
-        promising: Positions,
-        price_limit: float,
-    ) -> Rows:
-        """Candidates for a batch of n: allowed, distinct, affordable, with the `fixed` values.
-
-        `closed` are the ids that are answered, pending, failed or skipped. `promising` are the
-        best so far, best first, around which a space looks more closely.
-        """
+    def offer(self, wanted: Wanted, rng: np.random.Generator) -> Rows:
+        """Candidates for a batch: open, distinct, affordable and with the fixed values."""
 
     def costs(self, ids: Positions) -> Scores | None:
         """The price of each of these ids; None if there are no prices."""

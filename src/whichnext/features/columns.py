@@ -88,17 +88,22 @@ class Category:
 
     def transform(self, column: pl.Series) -> Features:
         count = len(self.levels)
+        if count > DENSE_LEVELS:
+            return self.as_sparse(column)
+        return np.eye(count + 1, count, dtype=np.float32)[self._codes(column)]
+
+    def as_sparse(self, column: pl.Series) -> Features:
+        from scipy import sparse
+
+        return sparse.eye(len(self.levels) + 1, len(self.levels), format="csr")[self._codes(column)]
+
+    def _codes(self, column: pl.Series) -> Array:
+        """An unseen level's is one past the last."""
         column = _countable(column)
         distinct = column.unique()  # tidying every cell would take most of the time
         codes = words(distinct).cast(pl.Enum(self.levels), strict=False).to_physical()
-        codes = codes.cast(pl.Int32).fill_null(count)
-        positions = column.replace_strict(distinct, codes, return_dtype=pl.Int32).to_numpy()
-        positions = positions.astype(np.intp)  # an empty column keeps its own type
-        if count <= DENSE_LEVELS:
-            return np.eye(count + 1, count, dtype=np.float32)[positions]
-        from scipy import sparse
-
-        return sparse.eye(count + 1, count, format="csr")[positions]
+        codes = codes.cast(pl.Int32).fill_null(len(self.levels))
+        return column.replace_strict(distinct, codes).cast(pl.Int32).to_numpy()
 
 
 @dataclass(frozen=True)
@@ -170,7 +175,10 @@ def unit_length(vector: Array) -> Array:
 
 def numbers(column: pl.Series) -> Array:
     """Floats, with NaN for empty cells. Dates count days."""
-    if column.dtype in (pl.Date, pl.Datetime):
+    if column.dtype in (pl.Float64, pl.Float32, pl.Int64):  # each step in Polars costs 0.2 ms
+        if not np.isinf(plain := np.asarray(column.to_numpy(), dtype=float)).any():
+            return plain
+    elif column.dtype in (pl.Date, pl.Datetime):
         column = column.dt.epoch("ms") / 86_400_000
     elif column.dtype.is_temporal():
         column = column.to_physical()

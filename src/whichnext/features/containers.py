@@ -6,10 +6,7 @@ A `Table` is a 2-D float array, a CSR matrix or a Polars frame.
 from __future__ import annotations
 
 import copy
-import datetime
-import numbers
 from collections.abc import Collection, Mapping, Sequence
-from contextlib import suppress
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -17,7 +14,7 @@ import polars as pl
 
 from whichnext.arrays import Array, Positions, is_sparse, stack, take
 from whichnext.errors import InputError
-from whichnext.features.columns import words
+from whichnext.features.series import as_series, like_series
 
 Table: TypeAlias = Any
 Plain: TypeAlias = dict[str, Any]  # rows as JSON can hold them
@@ -105,9 +102,9 @@ def like(original: Any, table: Table) -> Any:
         return type(original)(table)
     if hasattr(original, "iloc"):
         if original.ndim == 1:
-            return _like_series(original, table.to_series()).rename(original.name)
+            return like_series(original, table.to_series()).rename(original.name)
         own = {str(label): (label, column) for label, column in original.items()}
-        return type(original)({own[c.name][0]: _like_series(own[c.name][1], c) for c in table})
+        return type(original)({own[c.name][0]: like_series(own[c.name][1], c) for c in table})
     if not isinstance(table, pl.DataFrame) or isinstance(original, pl.DataFrame):
         return table[:, 0] if getattr(original, "ndim", 2) == 1 else table
     if has_names(original):
@@ -146,29 +143,6 @@ def plain_length(plain: Plain) -> int:
     return plain["shape"][0] if "sparse" in plain else len(plain["matrix"])
 
 
-def is_missing(value: Any) -> bool:
-    """None, NaN, or pandas' NA or NaT."""
-    return value is None or type(value).__name__ in ("NAType", "NaTType") or value != value
-
-
-def _like_series(own: Any, column: pl.Series) -> Any:
-    """A pandas series of the user's own type, unless that type cannot hold the values."""
-    if str(own.dtype) == "category":
-        known = own.cat.categories
-        levels = dict(zip(words(_series("", list(known))), known, strict=True))
-        cells = type(own)([levels.get(word, word or None) for word in words(column)], dtype=object)
-        new = cells[~cells.isin(known)].dropna()
-        with suppress(TypeError, ValueError):
-            cells[new.index] = new = new.astype(known.dtype)
-        return cells.astype(own.iloc[:0].cat.add_categories(new.unique()).dtype)
-    cells = type(own)(column.to_numpy())
-    with suppress(TypeError, ValueError):
-        typed = cells.astype(own.dtype)
-        if own.dtype.kind not in "iub" or (typed.dropna() == cells.dropna()).all():
-            return typed
-    return cells
-
-
 def _floating(matrix: Any) -> Any:
     return matrix if matrix.dtype in (np.float32, np.float64) else matrix.astype(float)
 
@@ -189,29 +163,6 @@ def _frame(columns: list[pl.Series]) -> pl.DataFrame:
 
 
 def _series(name: str, column: Any) -> pl.Series:
-    """Polars' own conversion from pandas needs pyarrow, which users may not have."""
     if isinstance(column, pl.Series):
         return as_table(column.to_frame(name))[name]
-    if isinstance(column, str) or np.isscalar(column) or column is None:
-        column = [column]
-    dtype = getattr(column, "dtype", None)
-    if isinstance(dtype, np.dtype) and dtype.kind in "biufMm":
-        return pl.Series(name, np.asarray(column))
-    if str(dtype) == "category":
-        levels = _series(name, list(column.cat.categories)).cast(pl.String).cast(pl.Categorical)
-        return levels.gather(pl.Series(np.asarray(column.cat.codes)).replace(-1, None))
-    cells = column.tolist() if hasattr(column, "tolist") else column
-    cells = [
-        None if not isinstance(cell, str | list | np.ndarray) and is_missing(cell) else cell
-        for cell in cells
-    ]
-    kinds = set(map(type, cells)) - {type(None)}
-    if all(issubclass(kind, numbers.Integral) for kind in kinds) and kinds - {bool}:
-        return pl.Series(name, [None if cell is None else int(cell) for cell in cells])
-    if all(issubclass(kind, numbers.Real) for kind in kinds) and kinds - {bool}:
-        return pl.Series(name, [None if cell is None else float(cell) for cell in cells])
-    if len(kinds) <= 1 and all(
-        issubclass(k, str | bool | datetime.date | list | np.ndarray) for k in kinds
-    ):
-        return pl.Series(name, cells)
-    return pl.Series(name, [None if cell is None else str(cell) for cell in cells], pl.String)
+    return as_series(name, column)

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from whichnext.arrays import Array, Features, dense, is_sparse, take
+from whichnext.arrays import Array, Features, Packed, dense, is_sparse, take
 from whichnext.seeds import generator
 
 SAMPLE_ROWS = 5000
@@ -95,6 +95,7 @@ def matrix_groups(X: Features) -> tuple[Group, ...]:
 
 
 def column_range(X: Features) -> tuple[Array, Array]:
+    X = X.cells if isinstance(X, Packed) else X
     return dense(X.min(axis=0)).ravel().astype(float), dense(X.max(axis=0)).ravel().astype(float)
 
 

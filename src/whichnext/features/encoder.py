@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from whichnext.arrays import Features, is_sparse
+from whichnext.arrays import Features, Packed, is_sparse, side_by_side
 from whichnext.blocks import map_blocks
 from whichnext.errors import InputError
 from whichnext.features.choosing import CODECS, choose_codecs
@@ -17,6 +17,8 @@ from whichnext.features.columns import Category, Codec, Number
 from whichnext.features.containers import Table, joined
 from whichnext.features.domain import Group, matrix_groups
 from whichnext.features.encoding import Encoding
+
+MOST_CELLS = 2**25
 
 
 @dataclass(frozen=True)
@@ -27,7 +29,8 @@ class Encoder:
     @classmethod
     def fit(cls, tables: Sequence[Table], encoding: Encoding, has_gaps: bool = False) -> Encoder:
         """`tables` share their columns. `has_gaps` says that an array among them holds NaN."""
-        if not (isinstance(tables[0], pl.DataFrame) or has_gaps):
+        by_column = has_gaps or (encoding.names_columns and not is_sparse(tables[0]))
+        if not (isinstance(tables[0], pl.DataFrame) or by_column):
             return cls(matrix_groups(tables[0]))
         frame = joined([_as_frame(table) for table in tables])
         codecs = choose_codecs(frame, encoding, tables[0].shape[0])
@@ -44,12 +47,21 @@ class Encoder:
             return table
         frame = _as_frame(table)
         blocks = [codec.transform(frame[codec.name]) for codec in self.codecs]
-        if any(is_sparse(block) for block in blocks):
-            from scipy import sparse
-
-            return sparse.hstack([sparse.csr_matrix(block) for block in blocks], format="csr")
         embedded = all(group.kind == "embedding" for group in self.groups)  # wide, and not precise
-        return np.hstack(blocks, dtype=np.float32 if embedded else float)
+        return side_by_side(blocks, np.float32 if embedded else float)
+
+    def compact(self, table: Table) -> Features:
+        """`transform`, or where one-hot columns would fill the memory, the same as `Packed`."""
+        levels = [len(codec.levels) for codec in self.codecs if isinstance(codec, Category)]
+        crowded = (
+            sum(levels) * table.shape[0] > MOST_CELLS and 2 * sum(levels) > self.groups[-1].stop
+        )
+        if not crowded or is_sparse(self.transform(table[:1])):
+            return self.transform(table)
+        frame = _as_frame(table)
+        ways = (c.as_sparse if isinstance(c, Category) else c.transform for c in self.codecs)
+        blocks = [way(frame[codec.name]) for way, codec in zip(ways, self.codecs, strict=True)]
+        return Packed(side_by_side(blocks, float))
 
     def encode(self, table: Table) -> Features:
         """`transform` for rows that the encoder was not fitted on, and which may have gaps."""

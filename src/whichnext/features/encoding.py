@@ -19,3 +19,9 @@ class Encoding:
     text_model: str | None = None
     image_model: str | None = None
     folder: str = "."  # where relative paths of images start
+
+    @property
+    def names_columns(self) -> bool:
+        return any(
+            map(len, (self.ignore, self.categories, self.text, self.images, self.embeddings))
+        )

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from whichnext import names
 from whichnext.errors import IncompatibleError
 from whichnext.models.base import Model, Setting
@@ -32,16 +30,16 @@ NAMES = {
         "svm": "scikit.classic:svm_classifier",
     },
 }
-_CLASSES = {
-    path.partition(":")[2]: path
-    for path in (
+__getattr__ = names.lazy(
+    __name__,
+    (
         *NAMES["regress"].values(),
         *NAMES["classify"].values(),
         "ensemble.committee:Committee",
         "linear.least_squares:LeastSquares",
         "neural.torch_module:TorchModel",
-    )
-}
+    ),
+)
 
 
 def named(text: str, task: str) -> Model:
@@ -57,9 +55,3 @@ def wrong_task(model: object, task: str) -> IncompatibleError:
         f"The model {model!r} cannot {'classify' if task == 'classify' else 'predict numbers'}. "
         f"Models that work: {', '.join(NAMES[task])}."
     )
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _CLASSES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return names.load(__name__, _CLASSES[name])

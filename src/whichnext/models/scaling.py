@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from whichnext.arrays import Array, Features, dense, is_sparse
+from whichnext.arrays import Array, Features, dense, is_sparse, side_by_side
 from whichnext.blocks import block_rows, walk
 from whichnext.features.domain import Domain
 
@@ -58,9 +58,4 @@ class Standard:
 
 def with_constant(Z: Features, value: float = 1.0) -> Features:
     """Z with a last column that stands for the intercept."""
-    column = np.full((Z.shape[0], 1), value)
-    if is_sparse(Z):
-        from scipy import sparse
-
-        return sparse.hstack([Z, sparse.csr_matrix(column)], format="csr")
-    return np.hstack([Z, column])
+    return side_by_side([Z, np.full((Z.shape[0], 1), value)])

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from whichnext import names
 from whichnext.strategies.base import Scale, Selection, Strategy, Wrapper
 from whichnext.strategies.context import Context
@@ -44,22 +42,16 @@ NAMES = {
     "frontier": "doubt.frontier:Frontier",
     "likeliest": "doubt.likeliest:Likeliest",
 }
-_CLASSES = {
-    path.partition(":")[2]: path
-    for path in (
+__getattr__ = names.lazy(
+    __name__,
+    (
         *NAMES.values(),
         "exploring.bandit:LinearThompson",
         "exploring.bandit:cumulative_regret",
-    )
-}
+    ),
+)
 
 
 def named(text: str) -> Strategy:
     """The strategy that a name such as `ucb:kappa=3` stands for."""
     return names.build("strategy", text, __name__, NAMES)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _CLASSES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return names.load(__name__, _CLASSES[name])

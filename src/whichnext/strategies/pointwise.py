@@ -146,9 +146,6 @@ def _per_cost(scale: Scale, floor: float, scores: Scores, costs: Scores) -> Scor
     return scale.weigh(scores, 1 / costs, floor)
 
 
-_with_models = Context.with_models
-
-
 def first_apart(context: Context, order: Positions, n: int) -> Positions:
     """The first n places in `order`, passing over near-copies of a pending or an earlier row."""
     return Apart(context, n).take(order, n)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from whichnext.features.containers import is_missing
+from whichnext.features.series import is_missing
 
 
 def as_rows(rows: Any, width: int | None) -> Any:

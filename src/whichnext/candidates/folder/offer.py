@@ -39,16 +39,15 @@ class FolderRows(Listed):
     run: Callable[[Shortlist], Found] | None = None
     searched = False
 
-    def __init__(self, drawn: Found, n: int, shortlist: Shortlist, total: int) -> None:
+    def __init__(self, drawn: Found, shortlist: Shortlist, total: int) -> None:
         drawn = drawn[np.argsort(drawn.ids)]
         index: Positions = np.arange(len(drawn))
         keys = np.concatenate(shortlist.keys(drawn.rows))
         if len(drawn) and (groups := copies.copy_groups(keys)) is not None:
             tried = np.arange(len(drawn), len(keys))
             lots = seeds.lots(drawn.ids, shortlist.salt)
-            index = copies.distinct_first(
-                groups, index, tried, n, shortlist.prices(drawn.rows), lots
-            )
+            n, prices = shortlist.wanted.n, shortlist.prices(drawn.rows)
+            index = copies.distinct_first(groups, index, tried, n, prices, lots)
         super().__init__(shortlist.encode(drawn.rows), index, drawn, shortlist, total)
         self._drawn, self._shortlist = len(drawn), shortlist
 

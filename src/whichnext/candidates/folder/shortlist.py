@@ -7,9 +7,8 @@ order gives the shortlist of the whole.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -20,6 +19,7 @@ from whichnext.blocks import map_blocks
 from whichnext.candidates import allowing, copies
 from whichnext.candidates.folder.files import Block, detached, inside
 from whichnext.candidates.rows import PerCost, checked
+from whichnext.candidates.source import Wanted
 from whichnext.features.columns import numbers
 from whichnext.features.containers import joined
 
@@ -51,9 +51,8 @@ class Found:
 class Shortlist:
     """One pass over the folder. It travels to the workers of a cluster, so it holds little."""
 
-    closed: Positions  # sorted
-    tried: pl.DataFrame  # their rows
-    fixed: Mapping[str, Any]
+    wanted: Wanted
+    tried: pl.DataFrame  # the closed ids' rows
     where: pl.Expr | None
     ignore: Sequence[str]
     salt: int
@@ -61,7 +60,6 @@ class Shortlist:
     width: int  # of encoded rows
     size: int
     cost: str | None
-    price_limit: float
     per_cost: PerCost | None = None
     score: Scorer | None = None  # with none, the lots decide, and copies are listed as well
     share: float = 1.0  # only this share of the rows, those with the lowest lots, is looked at
@@ -74,13 +72,13 @@ class Shortlist:
         allowed = np.ones(len(frame), dtype=bool)
         if self.share < 1:
             allowed = seeds.lots(ids, self.salt) < np.uint64(self.share * 2**64)
-        allowed[inside(self.closed, first, len(frame))] = False
-        for name, value in self.fixed.items():
+        allowed[inside(self.wanted.closed, first, len(frame))] = False
+        for name, value in self.wanted.fixed.items():
             allowed &= allowing.holding(frame, name, value)
         if self.where is not None:
             allowed &= frame.select(self.where.fill_null(False)).to_series().to_numpy()
         if (prices := self.prices(frame)) is not None:
-            allowed = allowing.affordable(allowed, prices, self.price_limit, first)
+            allowed = allowing.affordable(allowed, prices, self.wanted.price_limit, first)
         if not allowed.all():
             ids, frame = ids[allowed], frame.filter(allowed)
         scores: Scores = np.zeros(len(ids))

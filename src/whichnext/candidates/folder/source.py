@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import chain
@@ -23,6 +23,7 @@ from whichnext.candidates.folder.files import Files
 from whichnext.candidates.folder.offer import FolderRows, Listed
 from whichnext.candidates.folder.shortlist import Found, Shortlist
 from whichnext.candidates.rows import HAND, Rows
+from whichnext.candidates.source import Wanted
 from whichnext.errors import IncompatibleError
 from whichnext.features import containers
 from whichnext.features.columns import Category, Number, numbers
@@ -133,22 +134,13 @@ class FolderSource:
         elif [self._changed.pop(i) for i in ids.tolist() if i in self._changed]:
             self._forget()
 
-    def offer(
-        self,
-        closed: Positions,
-        n: int,
-        rng: np.random.Generator,
-        fixed: Mapping[str, Any],
-        promising: Positions,
-        price_limit: float,
-    ) -> Rows:
-        for name in fixed:
+    def offer(self, wanted: Wanted, rng: np.random.Generator) -> Rows:
+        for name in wanted.fixed:
             allowing.column(self._layout, name)
-        size = max(HAND + 1, 16 * n)
+        size = max(HAND + 1, 16 * wanted.n)
         shortlist = Shortlist(
-            closed,
-            self.rows(closed),
-            fixed,
+            wanted,
+            self.rows(wanted.closed),
             self._where,
             self.encoding.ignore,
             seeds.salt(rng),
@@ -156,12 +148,11 @@ class FolderSource:
             self.domain.width,
             size,
             self._cost,
-            price_limit,
         )
         # A small share of the lots is enough, unless most rows are copies or ruled out.
         for share in dict.fromkeys((min(2 * size / len(self), 1.0), 1.0)):
             drawn = self._run(replace(shortlist, share=share))
-            offer = FolderRows(drawn, n, shortlist, len(self) - len(closed))
+            offer = FolderRows(drawn, shortlist, len(self) - len(wanted.closed))
             if len(offer) >= size:
                 offer.run = self._run
                 break

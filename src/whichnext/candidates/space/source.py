@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +11,7 @@ import polars as pl
 
 from whichnext.arrays import Array, Features, Positions, Scores
 from whichnext.candidates.rows import Rows
+from whichnext.candidates.source import Wanted
 from whichnext.candidates.space.offer import SpaceRows
 from whichnext.candidates.space.reading import codes_of, read_columns
 from whichnext.candidates.space.region import Region
@@ -78,23 +79,16 @@ class SpaceSource:
             self._used.update(zip(ids.tolist(), _dicts(rows), strict=True))
         self._recode(ids)
 
-    def offer(
-        self,
-        closed: Positions,
-        n: int,
-        rng: np.random.Generator,
-        fixed: Mapping[str, Any],
-        promising: Positions,
-        price_limit: float,
-    ) -> Rows:
-        region, keys = self.space.region(fixed), self._axes.keys
+    def offer(self, wanted: Wanted, rng: np.random.Generator) -> Rows:
+        n, closed, promising = wanted.n, wanted.closed, wanted.promising
+        region, keys = self.space.region(wanted.fixed), self._axes.keys
         tried = np.sort(keys(self._codes[closed]))
 
         def is_open(V: Array) -> Array:
-            wanted = keys(V)
-            fresh = np.searchsorted(tried, wanted) == np.searchsorted(tried, wanted, "right")
-            if self._price is not None and price_limit < np.inf:
-                fresh &= self._price(V) <= price_limit
+            marks = keys(V)
+            fresh = np.searchsorted(tried, marks) == np.searchsorted(tried, marks, "right")
+            if self._price is not None and wanted.price_limit < np.inf:
+                fresh &= self._price(V) <= wanted.price_limit
             return fresh
 
         if region.is_small:

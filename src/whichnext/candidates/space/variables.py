@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from whichnext.errors import InputError, unknown
-from whichnext.features.containers import is_missing
+from whichnext.features.series import is_missing
 
 LARGEST = 1e100
 LARGEST_INTEGER = 2**53  # beyond it a float skips whole numbers

@@ -114,9 +114,6 @@ class WithMembers(Model):
     def interval(self, mean: Array, deviation: Array, level: float = 0.9) -> tuple[Array, Array]:
         return self.model.interval(mean, deviation, level)
 
-    def predict_interval(self, X: Features, level: float = 0.9) -> tuple[Array, Array]:
-        return self.model.predict_interval(X, level)
-
     def embed(self, X: Features) -> Features:
         return self.model.embed(X)
 

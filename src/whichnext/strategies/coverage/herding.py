@@ -15,6 +15,7 @@ from whichnext.arrays import (
     dense,
     is_sparse,
     products_with,
+    side_by_side,
     squared_distances,
     squared_norms,
     stack,
@@ -87,7 +88,7 @@ def herd(
 
 
 class _Gaussian:
-    """k(z, x) for fixed rows z and candidates x, as exp of one matrix product, in single precision if large."""
+    """k(z, x) for rows z and candidates x: exp of one product, in single precision if large."""
 
     def __init__(self, Z: Features, X: Features, length: float) -> None:
         self.centre = None if is_sparse(Z) else Z.mean(axis=0)
@@ -100,12 +101,7 @@ class _Gaussian:
         """Rows (x, -|x|²/2, 1), whose product with a flipped (z, 1, -|z|²/2) is -|x - z|²/2."""
         X = (X if self.centre is None else dense(X) - self.centre) / self.length
         ends = np.column_stack([-squared_norms(X) / 2, np.ones(X.shape[0])])
-        ends = ends[:, ::-1] if flipped else ends
-        if self.centre is not None:
-            return np.hstack([X, ends], dtype=self.dtype)
-        from scipy import sparse
-
-        return sparse.hstack([sparse.csr_matrix(X), ends], format="csr", dtype=self.dtype)
+        return side_by_side([X, ends[:, ::-1] if flipped else ends], self.dtype)
 
     def nearest(self, X: Features) -> Array:
         """Each z's largest kernel value over the rows of X."""
