@@ -11,6 +11,7 @@ from strategies.stubs import bare_context
 import whichnext as wn
 from whichnext.candidates.rows import Rows
 from whichnext.strategies import named
+from whichnext.strategies.batch import apart
 from whichnext.strategies.coverage import core_set
 
 
@@ -165,3 +166,28 @@ def test_scoring_only_the_leaders_again_gives_the_same_batch(name, monkeypatch):
         batches.append(learner.ask(20))
     assert batches[0].ids.tolist() == batches[1].ids.tolist()
     assert batches[0].scores == pytest.approx(batches[1].scores)
+
+
+@pytest.mark.parametrize("columns", [2, 30])
+def test_a_large_batch_passes_over_near_copies_as_a_plain_loop_does(columns):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(900, columns))
+    X = rng.permutation(np.vstack([X, X[:400] + rng.normal(0, 0.004, (400, columns))]))
+    context = bare_context(X[200:], []).also_pending(X[:200])
+    Z, kept = context.embed(X), list(range(200))
+    near = cdist(Z, Z, "sqeuclidean") <= apart.NEAR_COPY**2 * apart._typical(context, context.embed)
+    for row in range(200, len(X)):
+        kept += [] if near[row, kept].any() else [row]
+    taken = apart.Apart(context, 600).take(np.arange(1100), 600)
+    assert (taken + 200).tolist() == kept[200:800] != list(range(200, 800))
+
+
+def test_gradient_length_sifts_a_large_pool_and_scores_its_picks_in_full(monkeypatch):
+    X = np.random.default_rng(0).normal(size=(3000, 3))
+    strategy = named("gradient-length")
+    monkeypatch.setattr(type(strategy), "first_pass", 2048)
+    learner = wn.Learner(X, "classify", strategy=strategy)
+    learner.tell(range(40), X[:40, 0] > 0)
+    exact, batch = strategy.score(learner.fitted().model, X), learner.ask(3)
+    assert batch.scores == pytest.approx(exact[batch.ids], rel=1e-3)
+    assert batch.scores[0] >= np.quantile(exact[40:], 0.995)

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from whichnext.arrays import Array, Features, Scores, dense, squared_norms, stack
-from whichnext.blocks import map_blocks
+from whichnext.arrays import Array, Features, Positions, Scores, products_with, squared_norms, stack
+from whichnext.blocks import map_blocks, walk
 from whichnext.strategies.base import Selection, Strategy
 from whichnext.strategies.batch.shortlist import best, weights_of
 from whichnext.strategies.change.gradient_length import slopes
@@ -33,8 +34,16 @@ class Gradients:
         errors[np.arange(len(errors)), errors.argmax(axis=1)] -= 1
         return cls(errors, inputs, squared_norms(errors) * squared_norms(inputs))
 
+    def __getitem__(self, positions: Positions) -> Gradients:
+        return Gradients(self.errors[positions], self.inputs[positions], self.norms[positions])
+
+    @classmethod
+    def joined(cls, parts: list[Gradients]) -> Gradients:
+        errors, inputs, norms = zip(*((g.errors, g.inputs, g.norms) for g in parts), strict=True)
+        return cls(stack(errors), stack(inputs), stack(norms))
+
     def squared_distances(self, other: Gradients) -> Array:
-        inner = (self.errors @ other.errors.T) * dense(self.inputs @ other.inputs.T)
+        inner = (self.errors @ other.errors.T) * products_with(other.inputs)(self.inputs)
         return np.maximum(self.norms[:, None] + other.norms - 2 * inner, 0)
 
 
@@ -46,63 +55,77 @@ class BADGE(Strategy):
     goals = CLASSES
 
     def select(self, context: Context, n: int) -> Selection:
-        size = max(KERNEL_ROWS, 2 * n)
-        if len(context.candidates) > size and hasattr(context.model, "rough"):
-            offered = context.candidates.sample(size, context.rng)
-            chosen = self.select(context.among(offered), n)
-            return Selection(offered[chosen.positions], chosen.scores)
-        weights, rng = weights_of(context), context.rng
-        norms = context.candidates.map(lambda X: Gradients.of(context.model, X).norms)
-        picks, scores = [], []
-        if not context.pending.shape[0]:
-            picks.append(best(norms * weights, rng))
-            scores.append(np.sqrt(norms[picks[0]]))
-        shortest = np.sqrt(_centres(context, picks).norms.min())
-        bounds = (np.sqrt(norms) + shortest) ** 2  # by the triangle inequality
-        while len(picks) < n:
-            before = len(picks)
-            _draw(context, bounds, weights, picks, scores, n)
-            if len(picks) < min(before + 2, n):  # the bounds have grown too loose
-                bounds = _nearest(context, picks)
-        return Selection(np.array(picks), np.array(scores))
+        offered: Positions = np.arange(len(context.candidates))
+        if costly := hasattr(context.model, "rough"):
+            offered = context.candidates.sample(max(KERNEL_ROWS, 2 * n), context.rng)
+        seeding = _Seeding(context.among(offered) if costly else context, keep=costly)
+        while (before := len(seeding.picks)) < n:
+            seeding.draw(n)
+            if len(seeding.picks) < min(before + 2, n):
+                seeding.tighten()
+        return Selection(offered[seeding.picks], np.array(seeding.scores))
 
 
-def _centres(context: Context, picks: list[int]) -> Gradients:
-    chosen = context.candidates[np.array(picks, dtype=np.intp)]
-    return Gradients.of(context.model, stack([context.pending, chosen]))
-
-
-def _nearest(context: Context, picks: list[int]) -> Scores:
-    centres = _centres(context, picks)
-
-    def least(X: Features) -> Scores:
-        return centres.squared_distances(Gradients.of(context.model, X)).min(axis=0)
-
-    rows = max(2**20 // len(centres.norms), 64)
-    return context.candidates.map(lambda X: map_blocks(least, X, rows))
-
-
-def _draw(
-    context: Context, bounds: Scores, weights: Scores, picks: list[int], scores: list[float], n: int
-) -> None:
-    """Add picks by rejection: propose by an upper bound on D², and accept with chance D²/bound.
+class _Seeding:
+    """Draws by rejection: propose by an upper bound on D², and accept with chance D²/bound.
 
     That is exactly k-means++, without a pass over the pool for each pick.
     """
-    rng, chances = context.rng, bounds * weights
-    chances[picks] = 0
-    if not chances.max() > 1e-12 * max(scores, default=0) ** 2 * weights.max():
-        left = np.delete(np.arange(len(bounds)), picks)  # no gradient differs from those taken
-        scores.extend([0.0] * (n - len(picks)))
-        picks.extend(rng.choice(left, n - len(picks), replace=False))
-        return
-    count = min(PROPOSALS, 32 * (n - len(picks)))
-    proposed = rng.choice(len(chances), count, p=chances / chances.sum())
-    gradients = Gradients.of(context.model, context.candidates[proposed])
-    nearest = _centres(context, picks).squared_distances(gradients).min(axis=0)
-    between = gradients.squared_distances(gradients)
-    for at, bar in enumerate(rng.random(count) * bounds[proposed]):
-        if len(picks) < n and nearest[at] > bar and proposed[at] not in picks:
-            picks.append(proposed[at])
-            scores.append(np.sqrt(nearest[at]))
-            np.minimum(nearest, between[at], out=nearest)
+
+    def __init__(self, context: Context, keep: bool) -> None:
+        """`keep` holds every candidate's gradient, where they are slow to make again."""
+        self.rows, self.rng, self.weights = context.candidates, context.rng, weights_of(context)
+        self.make = partial(Gradients.of, context.model)
+        self.kept: Gradients | None = None
+        if keep:
+            parts = walk(lambda block: self.make(self.rows[block]), len(self.rows), 2048)
+            self.kept = Gradients.joined(parts)
+        norms = self.kept.norms if self.kept else self.rows.map(lambda X: self.make(X).norms)
+        self.picks: list[int] = []
+        self.scores: list[float] = []
+        if context.pending.shape[0]:
+            self.centres = self.make(context.pending)
+        else:
+            self.picks.append(best(norms * self.weights, self.rng))
+            self.scores.append(np.sqrt(norms[self.picks[0]]))
+            self.centres = self._at(np.array(self.picks))
+        # By the triangle inequality.
+        self.bounds = (np.sqrt(norms) + np.sqrt(self.centres.norms.min())) ** 2
+
+    def draw(self, n: int) -> None:
+        picks, scores, rng = self.picks, self.scores, self.rng
+        chances = self.bounds * self.weights
+        chances[picks] = 0
+        if not chances.max() > 1e-12 * max(scores, default=0) ** 2 * self.weights.max():
+            left = np.delete(np.arange(len(chances)), picks)  # no gradient differs from those taken
+            scores.extend([0.0] * (n - len(picks)))
+            picks.extend(rng.choice(left, n - len(picks), replace=False))
+            return
+        count = min(PROPOSALS, 32 * (n - len(picks)))
+        proposed = rng.choice(len(chances), count, p=chances / chances.sum())
+        gradients, accepted = self._at(proposed), list[int]()
+        nearest = self.centres.squared_distances(gradients).min(axis=0)
+        bars = rng.random(count) * self.bounds[proposed]
+        self.bounds[proposed] = nearest
+        hopeful = np.flatnonzero(nearest > bars)
+        gradients, nearest, proposed = gradients[hopeful], nearest[hopeful], proposed[hopeful]
+        between = gradients.squared_distances(gradients)
+        for at, bar in enumerate(bars[hopeful]):
+            if len(picks) < n and nearest[at] > bar:
+                accepted.append(at)
+                picks.append(proposed[at])
+                scores.append(np.sqrt(nearest[at]))
+                np.minimum(nearest, between[at] * (proposed != proposed[at]), out=nearest)
+        self.centres = Gradients.joined([self.centres, gradients[np.array(accepted, dtype=int)]])
+
+    def tighten(self) -> None:
+        """Once the bounds have grown so loose that few proposals pass, make them exact."""
+
+        def least(positions: Positions) -> Scores:
+            return self._at(positions).squared_distances(self.centres).min(axis=1)
+
+        rows = int(np.clip(2**20 // len(self.centres.norms), 64, 8192))
+        self.bounds = map_blocks(least, np.arange(len(self.rows)), rows)
+
+    def _at(self, positions: Positions) -> Gradients:
+        return self.kept[positions] if self.kept else self.make(self.rows[positions])

@@ -19,6 +19,7 @@ class GradientLength(Pointwise):
     """The length of the loss's gradient, averaged over the answers that the model expects."""
 
     goals = (*CLASSES, "regress")
+    falls = True  # only regressors are conditioned, and there the error is in step with σ
     first_pass = 20_000
 
     def score(self, model: Any, X: Features) -> Scores:

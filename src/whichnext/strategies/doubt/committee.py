@@ -88,6 +88,7 @@ class GaussianBALD(Pointwise):
     """The same information for a measurement with Gaussian noise: ½ ln(1 + σ²/noise)."""
 
     goals = ("regress",)
+    falls = True
 
     def score(self, model: Any, X: Features) -> Scores:
         variance = model.predict(X, return_std=True)[1] ** 2
