@@ -72,7 +72,7 @@ def test_a_rare_class_at_the_edge_is_met_early():
 
 
 def test_a_first_pass_over_a_large_pool_still_ends_at_the_boundary(monkeypatch):
-    monkeypatch.setattr(frontier, "FIRST_PASS", 1000)
+    monkeypatch.setattr(frontier.Frontier, "first_pass", 1000)
     X = np.random.default_rng(0).normal(size=(12_000, 3))
     learner = wn.Learner(X, "classify")
     learner.tell(range(150), X[:150, 0] > 0)

@@ -23,7 +23,7 @@ class GaussianProcessClassifier(Blend):
     """
 
     def __init__(self, relevance: bool = True, draws: int = 32) -> None:
-        super().__init__(relevance, ranks=False, axes=False, graph=False, trees=False)
+        super().__init__(relevance, ranks=False, axes=False, graph=False, trees=False, trend=False)
         self.draws = draws
 
     def predict_members(self, X: Features) -> Array:

@@ -50,9 +50,6 @@ def apply(context: Context, failed: Array, incomplete: Array) -> Context:
         context = _without_curiosity(context, take(context.tried, np.flatnonzero(failed)))
     if logs:
         context = context.weighted(partial(_product, logs))
-    price = getattr(context.candidates, "price", None)
-    if price is not None and context.candidates.continuous:  # new points have prices too
-        context = replace(context, costs=None).weighted(lambda X: 1 / price(X))
     return context
 
 

@@ -23,7 +23,7 @@ def held_out(member: Member, points: Points, metrics: list[Metric], folds: Array
     scores = np.empty_like(member.ridge.targets)
     for fold, metric in enumerate(metrics):
         trial = Trial(points.under(metric), member.ridge.targets)
-        refitted = trial(member.kernel, member.ridge.noise)
+        refitted = trial(member.kernel, member.ridge.noise, member.smooth)
         scores[folds == fold] = refitted.ridge.held_out()[folds == fold]
     return scores
 

@@ -17,6 +17,7 @@ CONVINCING = 8.0
 LADDER = (1 / 16, 1 / 4, 4, 16)  # what a block's weight may be multiplied by
 AXES_STRETCH = 2.0
 GRAPH_SHARE = 1 / 3
+TREND_SLOPES, TREND_STEPS, TREND_NOISE = 0.07, 0.07, 0.22
 TEMPER = 0.3  # indicators are not Gaussian, so the evidence is trusted only this far
 LEAST_SHARE = 0.08  # a kernel that counts less is not worth its time
 MOST_TUNED = 8  # blocks
@@ -26,6 +27,7 @@ MOST_TUNED = 8  # blocks
 class Member:
     kernel: Array  # weights of the distances; see `kernels`
     ridge: Ridge
+    smooth: bool = False
 
 
 class Trial:
@@ -35,8 +37,8 @@ class Trial:
         self.pairs, self.targets = Pairs(points, points), targets
         self.inputs, self.has_graph = points.rows.inputs, points.graph is not None
 
-    def __call__(self, kernel: Array, noise: float = NOISE) -> Member:
-        return Member(kernel, Ridge(self.pairs.kernel(kernel), self.targets, noise))
+    def __call__(self, kernel: Array, noise: float = NOISE, smooth: bool = False) -> Member:
+        return Member(kernel, Ridge(self.pairs.kernel(kernel, smooth), self.targets, noise), smooth)
 
     def plainest(self) -> Member:
         """Standard scores and blocks, each block weighed by the evidence, and then the noise."""
@@ -61,7 +63,7 @@ class Trial:
         return kernel / (kernel[STANDARD] + kernel[BLOCKS:] @ self.inputs.shares)
 
 
-def members(trial: Trial, ranks: bool, axes: bool) -> tuple[Member, list[Member]]:
+def members(trial: Trial, ranks: bool, axes: bool, trend: bool) -> tuple[Member, list[Member]]:
     """The plainest member, and all of them."""
     plainest = trial.plainest()
     kernels, base = [], plainest.kernel
@@ -72,7 +74,13 @@ def members(trial: Trial, ranks: bool, axes: bool) -> tuple[Member, list[Member]
             kernels.append(base := _moved(base, RANKED))
     if trial.has_graph:
         kernels.append((1 - GRAPH_SHARE) * base + GRAPH_SHARE * (np.arange(len(base)) == GRAPH))
-    return plainest, [plainest, *(trial(kernel, plainest.ridge.noise) for kernel in kernels)]
+    found = [plainest, *(trial(kernel, plainest.ridge.noise) for kernel in kernels)]
+    if trend and len(trial.inputs.table):
+        # Far wider than the pool, so that it is close to a sum of each column's own effect.
+        kernel = TREND_SLOPES * base
+        kernel[AXES] = TREND_STEPS * plainest.kernel[STANDARD]
+        found.append(trial(kernel, TREND_NOISE, smooth=True))
+    return plainest, found
 
 
 def shares(candidates: list[Member]) -> tuple[list[Member], Array]:

@@ -46,6 +46,7 @@ class Blend(Model):
         axes: add a kernel that sums distances along the columns, and so favours thresholds.
         graph: add kernels that follow the shape of the pool's unlabelled rows.
         trees: mix in bagged trees where they improve held-out predictions.
+        trend: add a kernel that fits little but each column's own effect, for noisy classes.
     """
 
     task = "classify"
@@ -58,9 +59,10 @@ class Blend(Model):
         axes: bool = True,
         graph: bool = True,
         trees: bool = True,
+        trend: bool = True,
     ) -> None:
         self.relevance, self.ranks, self.axes = relevance, ranks, axes
-        self.graph, self.trees = graph, trees
+        self.graph, self.trees, self.trend = graph, trees, trend
 
     def fit(self, X: Features, y: Array, setting: Setting | None = None) -> Self:
         X, y, setting = prepared(X, y, setting)
@@ -84,7 +86,9 @@ class Blend(Model):
         return self.classes_[self.decision_function(X).argmax(axis=1)]
 
     def embed(self, X: Features) -> Features:
-        kernel = self.shares_ @ self.kernels_
+        kernel = (
+            self.shares_ * np.where(self.smooth_, 1 / self.kernels_.sum(axis=1), 1)
+        ) @ self.kernels_
         kernel[RANKED if self.ranks else STANDARD] += kernel[AXES]
         kernel[AXES] = 0
         if self.ranks:
@@ -95,7 +99,7 @@ class Blend(Model):
         """Only the plainest kernel, for a first pass over very many rows."""
         rough = copy.copy(self)
         rough.kernels_, rough.weights_, rough.shares_ = *self._plainest, np.ones(1)
-        rough.forest_ = None
+        rough.forest_, rough.smooth_ = None, np.zeros(1, dtype=bool)
         return rough
 
     def lookahead(self, U: Features, R: Features) -> Callable[[slice], Array]:
@@ -108,7 +112,7 @@ class Blend(Model):
         pulls, surprises = [], []
         for share, member in zip(self.shares_, self._members, strict=True):
             k, seen, variance = self._posterior(asked, member)
-            prior = Pairs(asked, over).kernel(member.kernel)
+            prior = Pairs(asked, over).kernel(member.kernel, member.smooth)
             covariance = prior - seen @ self._posterior(over, member)[1].T
             pulls.append(share * covariance / (variance + member.ridge.noise)[:, None])
             surprises.append(labels - (k @ member.ridge.weights)[:, None])
@@ -120,7 +124,7 @@ class Blend(Model):
     def to_arrays(self) -> dict[str, Array]:
         centres = self.centres_
         state = {name: getattr(self, name) for name in _SAVED} | {"X": centres.rows.X}
-        state["forest"] = self.forest_
+        state |= {"forest": self.forest_, "smooth_": self.smooth_}
         parts = {"inputs": centres.rows.inputs, "metric": centres.metric, "graph": centres.graph}
         return saving.flatten(state | parts)
 
@@ -128,6 +132,7 @@ class Blend(Model):
     def from_arrays(cls, arrays: dict[str, Array]) -> Self:
         model = cls()
         vars(model).update({name: arrays[name] for name in _SAVED})
+        model.smooth_ = arrays.get("smooth_", np.zeros(len(model.shares_), dtype=bool))
         inputs, metric = (saving.part(arrays, kind) for kind in (Inputs, Metric))
         graph = saving.part(arrays, Graph) if model.kernels_[:, GRAPH].any() else None
         model.forest_ = saving.part(arrays, forest.Forest) if "forest.roots" in arrays else None
@@ -152,6 +157,7 @@ class Blend(Model):
             members = [max(members, key=lambda member: member.ridge.evidence)]
         self._members, self.shares_ = choosing.shares(members)
         self.kernels_ = np.array([member.kernel for member in self._members])
+        self.smooth_ = np.array([member.smooth for member in self._members])
         self._plainest = plainest.kernel[None], plainest.ridge.weights[None].astype(np.float32)
         order = np.arange(len(codes))  # the first rows of it get held-out scores
         if len(kept) < len(codes):
@@ -166,8 +172,10 @@ class Blend(Model):
     def _fit_many(self, X: Features, codes: Array, checked: Array) -> Array:
         member = self._members[0]
         weights, guesses = fit_many(
-            lambda at: Pairs(self._points(X[at]), self.centres_).kernel(member.kernel),
-            Pairs(self.centres_, self.centres_).kernel(member.kernel),
+            lambda at: Pairs(self._points(X[at]), self.centres_).kernel(
+                member.kernel, member.smooth
+            ),
+            Pairs(self.centres_, self.centres_).kernel(member.kernel, member.smooth),
             codes,
             member.ridge.noise,
             checked,
@@ -186,7 +194,7 @@ class Blend(Model):
         self.sharpness_ = np.float32(sharpness(guesses, codes[: len(guesses)]))
 
     def _choose(self, trial: Trial) -> tuple[Member, list[Member]]:
-        return choosing.members(trial, self.ranks, self.axes)
+        return choosing.members(trial, self.ranks, self.axes, self.trend)
 
     def _points(self, X: Features) -> Points:
         centres = self.centres_
@@ -198,8 +206,8 @@ class Blend(Model):
 
         def logits(block: slice) -> Array:
             pairs = Pairs(points, self.centres_, block)
-            each = [pairs.kernel(k) @ w for k, w in zip(self.kernels_, weights, strict=True)]
-            return np.sum(each, axis=0)
+            kernels = map(pairs.kernel, self.kernels_, self.smooth_)
+            return np.sum([k @ w for k, w in zip(kernels, weights, strict=True)], axis=0)
 
         step = max(CELLS // len(self.centres_), 128)
         starts = range(0, len(points) or 1, step)
@@ -212,7 +220,7 @@ class Blend(Model):
 
     def _posterior(self, points: Points, member: Member) -> tuple[Array, Array, Array]:
         """The kernel against the centres, the same whitened, and the variance that is left."""
-        k = Pairs(points, self.centres_).kernel(member.kernel)
+        k = Pairs(points, self.centres_).kernel(member.kernel, member.smooth)
         seen = k @ member.ridge.whitener.T
         return k, seen, np.maximum(1 + CONSTANT - np.einsum("ij,ij->i", seen, seen), 0)
 

@@ -44,7 +44,7 @@ class Inputs:
         scale = np.where(is_number, Standard.of(domain).scale[table], np.sqrt(0.5))
         values = dense(sample[:, table])
         centre = values.mean(axis=0, dtype=float)
-        variance = np.where(is_number, 1, 2 * values.var(axis=0) / scale**2 + 0.02)
+        variance = np.where(is_number, 1, 2 * (values / scale).var(axis=0) + 0.02)
         ranked = np.flatnonzero(is_number & (is_number.sum() <= NARROW))
         curves = [_curve((values[:, j] - centre[j]) / scale[j]) for j in ranked]
         both: Array = np.reshape(curves, (-1, 2, KNOTS))

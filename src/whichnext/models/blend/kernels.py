@@ -94,15 +94,18 @@ class Pairs:
         self.A, self.B, self.block = A, B, block
         self._made: dict[int, Array] = {}
 
-    def kernel(self, weights: Array) -> Array:
-        """exp(-axes - √Σ squared distances) + CONSTANT. Summing along axes favours thresholds."""
+    def kernel(self, weights: Array, smooth: bool = False) -> Array:
+        """exp(-axes - √Σ squared distances) + CONSTANT. Summing along axes favours thresholds.
+
+        A `smooth` kernel takes no root, so with small weights it fits little more than slopes.
+        """
         weights = weights.astype(np.float32)
         parts = [part for part in np.flatnonzero(weights).tolist() if part != AXES]
         if parts:
             k = weights[parts[0]] * self._distance(parts[0])
             for part in parts[1:]:
                 k += weights[part] * self._distance(part)
-            np.negative(np.sqrt(k, out=k), out=k)
+            np.negative(k if smooth else np.sqrt(k, out=k), out=k)
         if weights[AXES]:
             along = -weights[AXES] * self._distance(AXES)
             k = k + along if parts else along

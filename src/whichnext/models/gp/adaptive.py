@@ -103,9 +103,9 @@ class AdaptiveProcess(Process):
     def __init__(self, search: bool = False) -> None:
         self.search = search
 
-    def predict_interval(self, X: Features, level: float = 0.9) -> tuple[Array, Array]:
+    def interval(self, mean: Array, deviation: Array, level: float = 0.9) -> tuple[Array, Array]:
         """Widened, as in Akaike's final prediction error, for parameters tuned on these rows."""
-        low, high = super().predict_interval(X, level)
+        low, high = super().interval(mean, deviation, level)
         rows = len(self.y_)
         tuned = min(self.inputs_.count, rows) + SHARED_PARAMETERS
         more = (high - low) / 2 * (np.sqrt(1 + tuned / rows) - 1)

@@ -26,13 +26,16 @@ def design(
     importance = ((importance + 1e-9) / (importance + 1e-9).sum()).astype(np.float32)
     picks: list[int] = []
     scores = []
+    squares = np.square(covariance) @ importance
     for _ in range(n):
         variance = covariance.diagonal().clip(min=0) + NOISE
-        gains = np.square(covariance) @ importance / variance * worth
+        gains = squares.clip(min=0) / variance * worth
         gains[picks] = -1
         picks.append(best(gains, rng))
         scores.append(gains[picks[-1]])
         row = covariance[picks[-1]] / np.sqrt(variance[picks[-1]])
+        weighted = row * importance  # multiplied out, the update needs one product, not a pass
+        squares += row * (row * (row @ weighted) - 2 * (covariance @ weighted))
         covariance = sger(-1.0, row, row, a=covariance.T, overwrite_a=True).T
     return np.array(picks), np.array(scores)
 

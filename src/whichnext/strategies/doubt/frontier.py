@@ -7,16 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from whichnext.arrays import Features, Positions, Scores, stack, top
+from whichnext.arrays import Features, Scores, stack
 from whichnext.strategies.base import Selection
 from whichnext.strategies.batch.design import MOST_PICKS, design
 from whichnext.strategies.batch.shortlist import weights_of
 from whichnext.strategies.context import Context
 from whichnext.strategies.doubt.uncertainty import CLASSES
-from whichnext.strategies.pointwise import Pointwise, _with_models, first_apart
+from whichnext.strategies.pointwise import Pointwise, first_apart
 
 SHORTLIST = 600
-FIRST_PASS = 20_000  # of a larger pool, a rough model picks these many for the full one
 POWER = 0.6  # how much more a doubtful row of the shortlist matters than a fairly sure one
 
 
@@ -31,6 +30,7 @@ class Frontier(Pointwise):
 
     goals = CLASSES
     needs = ("predict_proba",)
+    first_pass = 10_000
 
     def score(self, model: Any, X: Features) -> Scores:
         """The doubt: the second class's odds against the first. A stream uses this alone."""
@@ -40,7 +40,8 @@ class Frontier(Pointwise):
     def select(self, context: Context, n: int) -> Selection:
         designed = min(n, MOST_PICKS)  # any more go by doubt alone
         size = max(SHORTLIST, 4 * designed)
-        listed, doubt = self._shortlist(context, size + n - designed)
+        listed, scores = self.leaders(context, size + n - designed)
+        doubt = scores / weights_of(context.among(listed)).clip(min=1e-300)
         short = context.among(listed[:size])
         Z = context.embed(stack([short.candidates[:], context.labelled, context.pending]))
         count, importance = len(short.candidates), doubt[:size] ** POWER
@@ -52,14 +53,3 @@ class Frontier(Pointwise):
             taken = context.also_pending(context.candidates[listed[picks]])
             picks = np.append(picks, rest[first_apart(taken, listed[rest], n - designed)])
         return Selection(listed[picks], np.pad(gains, (0, n - designed), "edge"))
-
-    def _shortlist(self, context: Context, size: int) -> tuple[Positions, Scores]:
-        """Positions, most worth their price first, and their doubt."""
-        if len(context.candidates) >= max(FIRST_PASS, size) and hasattr(context.model, "rough"):
-            first, _ = self.leaders(_with_models(context, "rough"), max(FIRST_PASS, size))
-            scores = self.rank(context.among(first))
-            order = top(scores, size, context.rng)
-            listed, scores = first[order], scores[order]
-        else:
-            listed, scores = self.leaders(context, size)
-        return listed, scores / weights_of(context.among(listed)).clip(min=1e-300)
