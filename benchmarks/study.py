@@ -1,10 +1,11 @@
-"""The cost of `tell` as answers pile up, and the wait for the next item in the page.
+"""The study commands, the cost of `tell` as answers pile up, and the wait for the page's next item.
 
 All rows are simulated. The `page` parts need playwright, and chromium on PATH.
 """
 
 import http.client
 import json
+import os
 import shutil
 import signal
 import statistics
@@ -21,7 +22,7 @@ from urllib.parse import urlsplit
 
 import numpy as np
 import polars as pl
-from timing import main, seconds
+from timing import main, seconds, wanted
 
 import whichnext as wn
 
@@ -52,6 +53,58 @@ def pool(text=False):
     return pl.DataFrame({"text": [" ".join(f"w{word}" for word in row) for row in words]}), truth
 
 
+def command(*args):
+    subprocess.run([*COMMAND, *map(str, args)], check=True, capture_output=True)
+
+
+def shapes():
+    """By title: the rows, their answers, how many of those are known, and the goal."""
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(1_000_000, 8)).round(3)
+    tall, classes = pl.DataFrame(X), np.array(CLASSES)[X[:, :4].argmax(axis=1)]
+    yield "300 rows, maximize", tall[:300], np.sin(X[:300, 0]) + X[:300, 1], 30, "--maximize"
+    yield "1,000,000 rows, classify", tall, classes, 300, "--classify"
+    yield "20,000 of 100,000 answered", tall[:ROWS], classes[:ROWS], 20_000, "--classify"
+    X = rng.normal(size=(5000, 1000)).round(2)
+    yield "5,000 x 1,000, regress", pl.DataFrame(X), X[:, 0] + X[:, 1], 100, "--regress"
+    words = rng.zipf(1.3, (3000, 1500)) % 20_000
+    texts = pl.DataFrame({"text": [" ".join(f"w{word}" for word in row) for row in words]})
+    yield (
+        "3,000 long texts, 60 classes",
+        texts,
+        np.char.add("c", (words[:, 0] % 60).astype(str)),
+        300,
+        "--classify",
+    )
+
+
+def commands(data):
+    """A round of 100 rows, each command once and as a whole process."""
+    for title, rows, answers, known, goal in shapes():
+        if not wanted(title):
+            continue
+        with tempfile.TemporaryDirectory() as folder:
+            os.environ["WHICHNEXT_CACHE"] = folder
+            study, file, sheet = (f"{folder}/{name}" for name in ("s", "rows.csv", "round.csv"))
+            filled = pl.when(pl.int_range(len(rows)) < known).then(pl.Series(answers))
+            rows.with_columns(y=filled).write_csv(file)
+            steps = {
+                "new": ("new", study, file, goal, "y", "--text-model", "tfidf"),
+                "ask": ("ask", study, "-n", 100, "--out", sheet),
+                "tell": ("tell", study, sheet),
+                "status": ("status", study),
+                "again": ("status", study),
+                "export": ("export", study),
+            }
+            print(f"{title:30}", end="")
+            for name, args in steps.items():
+                if name == "tell":
+                    asked = pl.read_csv(sheet, infer_schema_length=None)
+                    asked.with_columns(y=answers[asked["id"].to_numpy()]).write_csv(sheet)
+                print(f" {name} {seconds(partial(command, *args), 1):.2f} s", end="", flush=True)
+            print()
+
+
 def tell(data):
     rows, truth = pool()
     with tempfile.TemporaryDirectory() as folder:
@@ -62,9 +115,6 @@ def tell(data):
                 for i in range(answers):
                     event = {"kind": "answer", "ids": [i], "outcomes": {"y": [CLASSES[truth[i]]]}}
                     log.append([event], "benchmark", "tell")
-
-        def command(*args):
-            subprocess.run([*COMMAND, *map(str, args)], check=True, capture_output=True)
 
         works = {
             "Study(path).tell": (100, lambda path: wn.Study(path).tell([next(fresh)], ["a"])),
@@ -87,7 +137,7 @@ def served(path):
             server.send_signal(signal.SIGINT)
 
 
-def colleague(link, name, truth, pause, stop, waits):
+def colleague(link, name, truth, pause, stop, waits, at_random):
     """Labels through the page's API, and notes each wait and whether a refit was running."""
     connection = http.client.HTTPConnection(urlsplit(link).netloc)
 
@@ -101,6 +151,7 @@ def colleague(link, name, truth, pause, stop, waits):
         i, began = reply["item"]["id"], time.perf_counter()
         refitting, reply = reply["refitting"], post("answer", id=i, value=CLASSES[truth[i]])
         waits.append((1000 * (time.perf_counter() - began), refitting and reply["refitting"]))
+        at_random.append(reply["at_random"])
 
 
 def page(data, text=False, pause=0.5, keys=50):
@@ -116,14 +167,20 @@ def page(data, text=False, pause=0.5, keys=50):
         study.tell(range(1000), [CLASSES[code] for code in truth[:1000]])
         tab = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         tab.add_init_script('localStorage.setItem("whichnext name", "browser")')
-        stop, waits, during = threading.Event(), [], []
+        stop, waits, during, at_random = threading.Event(), [], [], []
         with served(study.path) as link:
+            began = time.perf_counter()
             tab.goto(link)
             tab.wait_for_selector(".item .caption", timeout=300_000)
+            print(f"the first item after {time.perf_counter() - began:.1f} s")
+            while not study.asked_by("queue"):
+                time.sleep(0.1)
+            print(f"the first chosen rows after {time.perf_counter() - began:.1f} s")
+            time.sleep(0.5)  # for the spares, which follow them
             tab.evaluate(STOPWATCH)
+            shared = truth, pause, stop, waits, at_random
             others = [
-                threading.Thread(target=colleague, args=(link, str(k), truth, pause, stop, waits))
-                for k in range(9)
+                threading.Thread(target=colleague, args=(link, str(k), *shared)) for k in range(9)
             ]
             for other in others:
                 other.start()
@@ -139,8 +196,9 @@ def page(data, text=False, pause=0.5, keys=50):
             shown = list(zip(tab.evaluate("waits"), during, strict=True))
         summarise("key to screen, in Chromium", shown)
         summarise("request to reply, the other nine", waits)
-        events = study.journal()["event"]
-        print(f"{len(shown) + len(waits)} labels; {(events == 'hold').sum()} rows came at random")
+        held = (study.journal()["event"] == "hold").sum()
+        print(f"{len(shown) + len(waits)} labels; {held} rows were not from the queue")
+        print(f"of the other nine's {len(at_random)}, {sum(at_random)} came at random")
 
 
 def summarise(title, waits):
@@ -154,4 +212,5 @@ def summarise(title, waits):
 
 
 if __name__ == "__main__":
-    main(__doc__, {"tell": tell, "page": page, "page-text": partial(page, text=True)})
+    parts = {"commands": commands, "tell": tell, "page": page}
+    main(__doc__, parts | {"page-text": partial(page, text=True)})

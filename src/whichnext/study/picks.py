@@ -60,7 +60,7 @@ def suggest(
 def warnings(study: Study) -> list[str]:
     """Results that look like slips, and so may have steered the picks."""
     learner = study.learner()
-    return [] if learner.goals[0].has_classes else standing.assess(learner, study.name_of).warnings
+    return [] if learner.goals[0].has_classes else standing.warnings(learner, study.name_of)
 
 
 def pending(study: Study, also: Also | None = None) -> Listing:

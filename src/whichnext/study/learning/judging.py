@@ -11,7 +11,6 @@ from scipy.special import stdtrit
 
 from whichnext import asking, seeds
 from whichnext.arrays import Array, Positions
-from whichnext.evaluation.intervals import mean_band, wilson
 from whichnext.fitted import Fitted
 from whichnext.learner import Learner
 from whichnext.sheets import standing, trust
@@ -82,6 +81,8 @@ def _audit(learner: Learner, name: str) -> Audit | None:
     if not (count := len(losses)):
         return None
     if fit.goal.has_classes:
+        from whichnext.evaluation.intervals import wilson
+
         low, high = wilson(count - int(losses.sum()), count)
         return Audit(name, "accuracy", count, float(1 - losses.mean()), float(low), float(high))
     return Audit(name, "error", count, *root_mean_interval(losses))
@@ -160,6 +161,8 @@ def _model_pays(
     last, has_classes = f"the last {len(latest):,}", now.goal.has_classes
     old = _losses(learner, before)
     if len(old) >= FEWEST_AUDITED and old.any():
+        from whichnext.evaluation.intervals import mean_band
+
         gains = (old - _losses(learner, now)) / (1 if has_classes else old.mean())
         gain, low, high = (100 * float(x) for x in mean_band(gains))
         if low > 0 or (high < 100 * GAIN and gains.any()):

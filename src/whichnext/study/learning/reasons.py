@@ -23,7 +23,7 @@ AUDIT = "Drawn at random for the audit. Its answer tests the model and never tra
 
 
 def untried(learner: Learner) -> Features:
-    """Features of a sample of the rows that could still be asked for."""
+    """Features of a sample of the rows that could still be answered."""
     source: Any = learner.source
     if source.domain.is_space:
         return source.encode(source.space.sample(SAMPLE))
@@ -31,9 +31,10 @@ def untried(learner: Learner) -> Features:
 
 
 def _untried_ids(learner: Learner) -> Positions:
-    """Nearly the same from one call to the next, so that what is judged on them holds still."""
+    """Pending rows count, so that what is judged on these depends on the answers alone."""
+    history = learner.history
     order = seeds.generator(0, "untried").permutation(len(learner.source))
-    return np.sort(order[~np.isin(order, sorted_ids(learner.history.closed))][:SAMPLE])
+    return np.sort(order[~np.isin(order, sorted_ids(history.closed - history.pending))][:SAMPLE])
 
 
 def spares(learner: Learner) -> list[int]:
@@ -46,7 +47,7 @@ def spares(learner: Learner) -> list[int]:
     if worth is None:
         second, first = np.sort(np.asarray(expected[0].probabilities))[:, -2:].T
         worth = second - first
-    return ids[np.argsort(-worth, kind="stable")].tolist()
+    return ids[np.unique(-worth, return_index=True)[1]].tolist()  # copies of a row come once
 
 
 def picked(learner: Learner, events: Sequence[Event]) -> Features:
@@ -90,7 +91,7 @@ def recalled(goals: Sequence[Goal], abouts: Sequence[dict[str, Any]]) -> list[Fo
         kept = [about.get("expected", {}).get(goal.name) for about in abouts]
         if kept and all(kept):
             has = set(kept[0]).intersection(*kept)
-            parts = {name: np.array([one[name] for one in kept]) for name in has}
+            parts: dict[str, Any] = {name: np.array([one[name] for one in kept]) for name in has}
             value, interval = parts.pop("value"), (parts.pop("low"), parts.pop("high"))
             found.append(Forecast(goal, value, np.full(len(kept), np.nan), interval, **parts))
     return found

@@ -5,20 +5,21 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import asdict, replace
 from functools import lru_cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from whichnext import asking
 from whichnext.errors import FitError
-from whichnext.evaluation import plots
-from whichnext.evaluation.page import Panel
-from whichnext.evaluation.reporting import Report, report
 from whichnext.learner import Learner
 from whichnext.study import picks
 from whichnext.study.learning import reasons
 from whichnext.study.learning.saved_model import model_bytes
 from whichnext.study.study import Study
+
+if TYPE_CHECKING:
+    from whichnext.evaluation.page import Panel
+    from whichnext.evaluation.reporting import Report
 
 MOST_BEST = 50
 SMALL = (3.9, 2.9)  # inches
@@ -79,6 +80,8 @@ def _report(study: Study) -> Report:
 
 @lru_cache(maxsize=1)  # the page shows it, and then it is downloaded
 def _report_at(study: Study, revision: int) -> Report:
+    from whichnext.evaluation.reporting import report
+
     return report(study, study.name_of)
 
 
@@ -87,6 +90,9 @@ def _plain(panel: Panel) -> dict[str, str]:
 
 
 def _journey(learner: Learner, best: list[int]) -> list[Panel]:
+    from whichnext.evaluation import plots
+    from whichnext.evaluation.page import Panel
+
     goals = [goal for goal in learner.goals if goal.optimises][:2]
     answers = learner.history.answers
     ids = [i for i in answers if all(goal.name in answers[i] for goal in goals)]

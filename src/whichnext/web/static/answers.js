@@ -1,9 +1,10 @@
 // Every answer, the last first, each of which can be corrected or withdrawn.
 import { get, named, post, site } from "./api.js";
-import { attempt, button, check, dialog, empty, fill, h, loading, table, toast } from "./dom.js";
+import * as dom from "./dom.js";
 import { classList, inputFields, resultFields } from "./entry.js";
 import { picture, shown, title } from "./rows.js";
 
+const { attempt, button, check, dialog, empty, fill, h, loading, notice, table, toast } = dom;
 const PAGE = 50;
 const TIME = new Intl.DateTimeFormat(undefined, {
   month: "short",
@@ -70,14 +71,7 @@ export function answers() {
       await post("mark/retract", { ids: [item.id] });
       const undo = () =>
         attempt(message, "Not undone.", async () => (await post("undo"), update()));
-      fill(
-        message,
-        h(
-          "div.notice",
-          h("span.grow", `${title(item)} has no answer now.`),
-          button("", "Undo", undo),
-        ),
-      );
+      fill(message, notice("", `${title(item)} has no answer now.`, button("", "Undo", undo)));
       update();
     });
 
@@ -91,7 +85,7 @@ export function answers() {
       item.status === "answered"
         ? goals.map((name) => h("td.clip", h("b", cell(name))))
         : h("td", { colSpan: goals.length }, state),
-      inputs.map((name) => h("td.clip", cell(name))),
+      inputs.map((name) => h("td.clip", inputs.length > 1 ? { title: name } : {}, cell(name))),
       h("td.clip.muted", item.by),
       h("td.clip.muted", TIME.format(new Date(item.time))),
       h(

@@ -59,7 +59,8 @@ function rangeRow(name, variable) {
     const type = Object.values(range).every(Number.isInteger) ? "integer" : "real";
     return { type, ...range, log: log.firstChild.checked };
   }
-  return { cells: [low, high, step, log].map((control) => h("td", control)), value };
+  const cells = Object.entries({ From: low, To: high, Step: step });
+  return { cells: [cells.map(([title, input]) => h("td", { title }, input)), h("td", log)], value };
 }
 
 /** Fields in `made` are used again, with what was typed, while their proposal is the same. */
