@@ -136,7 +136,7 @@ def test_every_offer_and_refinement_is_allowed_after_rounding(kinds, seed):
     bounds = (A @ witness).tolist()
     source = Space(variables, list(map("{} {} {}".format, sides, signs, bounds))).as_source()
     none = np.empty(0, dtype=int)
-    offer = source.offer(none, 1, rng, {}, none, np.inf)
+    offer = source.offer(Wanted(1, none, {}, np.inf, none), rng)
     slope = rng.normal(size=len(kinds))
     offer.best(lambda X: X @ slope, rng)
     columns = source.claim(offer, np.arange(len(offer)))[1]["columns"]

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 import whichnext as wn
 from whichnext.candidates.rows import Rows
+from whichnext.candidates.source import Wanted
 from whichnext.features.domain import Domain
 from whichnext.strategies import Context, feasibility, pareto
 from whichnext.strategies.context import Outcome
@@ -225,7 +226,7 @@ def test_a_cancelled_run_teaches_nothing():
     learner = wn.Learner(SQUARE, "maximize")
     play(learner, lambda x, y: x, 1, 4)
     ids, rng = learner.ask(2).ids, np.random.default_rng(0)
-    offer = learner.source.offer(ids[:0], 1, rng, {}, ids[:0], np.inf)
+    offer = learner.source.offer(Wanted(1, ids[:0], {}, np.inf, ids[:0]), rng)
     learner.cancel(ids[:1])
     assert learner.context(offer, rng).weight is None
     learner.fail(ids[1:])

@@ -7,6 +7,7 @@ from scipy.spatial.distance import pdist
 from sklearn.neighbors import KNeighborsClassifier
 
 import whichnext as wn
+from whichnext.candidates.source import Wanted
 from whichnext.errors import InputError
 from whichnext.strategies import EGActive, Epsilon, Pointwise, ThompsonClusters
 from whichnext.strategies.exploring import adapts
@@ -40,7 +41,9 @@ def started(strategy, seed=0, known=12):
 def context_of(learner, seed=0):
     rng = np.random.default_rng(seed)
     closed = np.array(sorted(learner.history.closed))
-    return learner.context(learner.source.offer(closed, 1, rng, {}, closed[:0], math.inf), rng)
+    return learner.context(
+        learner.source.offer(Wanted(1, closed, {}, math.inf, closed[:0]), rng), rng
+    )
 
 
 def test_the_top_row_is_picked_with_the_stated_probability():
