@@ -30,6 +30,8 @@ def make_app(study: Path | None, folder: Path, token: str | None = None) -> Fast
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        if site.host is not None:
+            site.host.warm_up()
         yield
         site.close()
 

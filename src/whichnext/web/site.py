@@ -43,12 +43,12 @@ class Site:
         if self.host is not None:
             raise HTTPException(409, f"The study {self.host.path.name} is open. Reload the page.")
 
-    def open(self, make: Callable[[], Path]) -> Host:
+    def open(self, make: Callable[[], Path]) -> None:
         with self._lock:
             self.refuse_second()
             self.host = Host(make())
+            self.host.warm_up()
             self.drafts.clear()
-            return self.host
 
     def close(self) -> None:
         if self.host is not None:

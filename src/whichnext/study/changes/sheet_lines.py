@@ -159,7 +159,7 @@ def _read_input(log: Log, table: Table, name: str, view: View, lines: list[Line]
 
 def _levels(log: Log, name: str) -> list[Any]:
     """What a category's new cells are matched with. A space matches them itself."""
-    pool = blocks.load(log, "candidates", np.arange(LEVELS_FROM))
+    pool = blocks.fetch(log, "candidates", np.arange(LEVELS_FROM))()
     return [] if pool is None else pool[name].drop_nulls().unique().to_list()
 
 

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import io
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -27,20 +29,31 @@ def store(log: Log, name: str, table: Table) -> None:
         log.db.execute("INSERT INTO blocks VALUES (?, ?, ?, ?, ?)", row)
 
 
-def load(log: Log, name: str, ids: Positions | None = None) -> Table | None:
-    """All the rows of a stored table, or those of some distinct, ascending ids that it has."""
+def fetch(log: Log, name: str, ids: Positions | None = None) -> Callable[[], Table | None]:
+    """All the rows of a stored table, or those of some distinct, ascending ids that it has.
+
+    They are decoded when the result is called, which need not hold up the file's writers.
+    """
     query = "SELECT first, count FROM blocks WHERE name = ? ORDER BY first"
     if not (spans := log.db.execute(query, (name,)).fetchall()):
-        return None
+        return lambda: None
     ids = np.arange(sum(spans[-1])) if ids is None else ids
     ends = np.searchsorted(ids, np.sum(spans, axis=1)).tolist()
-    parts = []
-    for (first, count), low, high in zip(spans, [0, *ends], ends, strict=False):
-        if high > low:
-            block = _block(log, name, first)
-            parts.append(block if high - low == count else block[ids[low:high] - first])
-    parts = parts or [_block(log, name, 0)[:0]]
-    return pl.concat(parts, rechunk=True) if isinstance(parts[0], pl.DataFrame) else stack(parts)
+    wanted: dict[int, Any] = {
+        first: slice(None) if high - low == count else ids[low:high] - first
+        for (first, count), low, high in zip(spans, [0, *ends], ends, strict=False)
+        if high > low
+    } or {0: slice(0)}
+    query = "SELECT format, data FROM blocks WHERE name = ? AND first = ?"
+    stored = {first: log.db.execute(query, (name, first)).fetchone() for first in wanted}
+
+    def decode() -> Table:
+        parts = [_decoded(first, *stored[first])[at] for first, at in wanted.items()]
+        return (
+            pl.concat(parts, rechunk=True) if isinstance(parts[0], pl.DataFrame) else stack(parts)
+        )
+
+    return decode
 
 
 def _size(table: Table) -> int:
@@ -75,10 +88,9 @@ def unpacked(kind: str, data: bytes) -> Table:
     return sparse.load_npz(io.BytesIO(data))  # never unpickles
 
 
-def _block(log: Log, name: str, first: int) -> Table:
-    query = "SELECT format, data FROM blocks WHERE name = ? AND first = ?"
+def _decoded(first: int, kind: str, data: bytes) -> Table:
     try:
-        return unpacked(*log.db.execute(query, (name, first)).fetchone())
+        return unpacked(kind, data)
     except (ValueError, pl.exceptions.PolarsError) as error:
         raise StorageError(
             f"The study's rows are damaged from id {first} on. Keep the file, and go back to a "

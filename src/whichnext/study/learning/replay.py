@@ -28,14 +28,14 @@ class Replay:
     def __init__(self, log: Log) -> None:
         self._settings = settings = log.settings
         self._path = log.path
-        self._rows = blocks.load(log, "candidates")
-        self._costs = blocks.load(log, "costs") if settings.costs is True else settings.costs
+        self._rows = blocks.fetch(log, "candidates")
+        self._costs = blocks.fetch(log, "costs")() if settings.costs is True else settings.costs
         self._bodies = log.column("SELECT body FROM events WHERE kind != 'note' ORDER BY seq")
 
     def learner(self, objects: dict[str, Any]) -> Learner:
         settings = self._settings
         learner = Learner(
-            self._rows if settings.space is None else space_of(settings),
+            self._rows() if settings.space is None else space_of(settings),
             settings.goal,
             _given("model", settings.model, objects),
             _given("strategy", settings.strategy, objects),

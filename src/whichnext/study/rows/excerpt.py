@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -34,23 +34,33 @@ class Excerpt:
 
     def __init__(self, log: Log, ids: Any, states: dict[int, State]) -> None:
         self.ids = np.sort(np.asarray(ids, dtype=np.intp))
-        settings = log.settings
-        self.source: Any
-        self.is_space = settings.space is not None
-        if self.is_space:
-            self.source = space_of(settings).as_source()
-        else:
-            costs = settings.costs if isinstance(settings.costs, str) else None
-            own = blocks.load(log, "candidates", self.ids)
-            self.source = Pool(own, Encoding(**settings.encoding), costs)
-        if added := [states[i].added or {} for i in self.ids[self.ids >= log.given].tolist()]:
-            self.source.append(joined(added))
-        self.suggested: Table = self.table()  # before any inputs were changed
-        if used := {i: state.used for i, state in states.items() if state.used}:
-            self.source.replace(self.places(list(used)), joined(list(used.values())))
+        self._settings, self._given, self._states = log.settings, log.given, states
+        self._own = blocks.fetch(log, "candidates", self.ids)
+        self.is_space = log.settings.space is not None
+
+    @cached_property
+    def source(self) -> Any:
+        source = self._as_suggested()
+        if used := {i: state.used for i, state in self._states.items() if state.used}:
+            source.replace(self.places(list(used)), joined(list(used.values())))
+        return source
 
     def places(self, ids: Any) -> Positions:
         return np.searchsorted(self.ids, ids)
 
-    def table(self) -> Table:
-        return self.source.table(np.arange(len(self.ids)))
+    def table(self, as_suggested: bool = False) -> Table:
+        """With the inputs that were really used, or as they were before any was changed."""
+        is_same = not as_suggested or not any(state.used for state in self._states.values())
+        return (self.source if is_same else self._as_suggested()).table(np.arange(len(self.ids)))
+
+    def _as_suggested(self) -> Any:
+        settings = self._settings
+        if self.is_space:
+            source = space_of(settings).as_source()
+        else:
+            costs = settings.costs if isinstance(settings.costs, str) else None
+            source = Pool(self._own(), Encoding(**settings.encoding), costs)
+        later = self.ids[self.ids >= self._given].tolist()
+        if added := [self._states[i].added or {} for i in later]:
+            source.append(joined(added))
+        return source

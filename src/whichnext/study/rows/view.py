@@ -29,7 +29,7 @@ class View:
         self._excerpt = Excerpt(log, order, self.states)
         self._places = self._excerpt.places(order)
         self._spelled = log.rows_in("sheet")  # how many ids the user's file had
-        self._own = blocks.load(log, "sheet", self._excerpt.ids)
+        self._own = blocks.fetch(log, "sheet", self._excerpt.ids)
 
     def state(self, i: int) -> State:
         return self.states.get(i) or State()
@@ -104,7 +104,7 @@ class View:
 
     @cached_property
     def _suggested(self) -> pl.DataFrame:
-        return self._named(self._excerpt.suggested)
+        return self._named(self._excerpt.table(as_suggested=True))
 
     def _named(self, table: Any) -> pl.DataFrame:
         frame = as_frame(table)
@@ -114,10 +114,11 @@ class View:
     def _unchanged(self) -> dict[str, pl.Series]:
         """From the user's file where the row was in it, and otherwise from the candidates."""
         blank = pl.Series(dtype=pl.String).clear(len(self.order))
-        own = pl.DataFrame() if self._own is None else self._own
+        own = pl.DataFrame() if (own := self._own()) is None else own
         is_whole = len(own) == len(self.order)
         spelled = (own[self._places] if is_whole and own.width else own).to_dict()
-        columns, suggested = {}, self._suggested.to_dict()
+        needs_more = not is_whole or self.layout.inputs.keys() - spelled.keys()
+        columns, suggested = {}, self._suggested.to_dict() if needs_more else {}
         for name in self.layout.roles:
             typed = suggested.get(name, blank)
             if name not in spelled:

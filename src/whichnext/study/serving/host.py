@@ -46,10 +46,12 @@ class Host:
         self.identity = _identity(study)
         # A report can take a while, and the next rows must not wait for it.
         self._chooser, self._judge = Worker(path), Worker(path)
-        self._chooser.submit(jobs.warm_up, "")
         self.desk, self.search = Desk(path, self._chooser), Search(study)
         self._kept: dict[Callable[..., Any], tuple[int, Future[Any]]] = {}
         self._lock = threading.Lock()
+
+    def warm_up(self) -> None:
+        self._chooser.submit(jobs.warm_up, "")
 
     def study(self, by: str | None) -> Study:
         return Study(self.path, by=by)
