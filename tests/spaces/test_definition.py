@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from whichnext import Choice, Integer, Learner, Real, Space
+from whichnext.candidates.source import Wanted
 from whichnext.errors import InputError
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "space.toml"
