@@ -253,3 +253,11 @@ def test_a_folder_with_prices_gives_the_picks_of_one_file(run):
     ours, theirs = (run(f"{line} {source}") for source in ("library", "library/0.parquet"))
     assert [pick["id"] for pick in ours] == [pick["id"] for pick in theirs]
     assert 0 < sum(float(pick["carried"]["price"]) for pick in ours) <= 12
+
+
+def test_people_see_the_first_of_many_inputs_and_programs_all(run):
+    rows = pl.DataFrame(np.random.default_rng(0).random((9, 50)), orient="row")
+    rows.with_columns(y=pl.Series([1, 2, 3, *[None] * 6])).write_csv("wide.csv")
+    shown = run("suggest wide.csv --maximize y")
+    assert "column_29" in shown and "column_30" not in shown and "20 more" in shown
+    assert "column_49" in run("suggest wide.csv --maximize y --format csv")

@@ -13,6 +13,7 @@ from whichnext.arrays import Array, Positions, Scores
 from whichnext.sheets.forecasts import Forecast
 from whichnext.tables.spelling import as_text
 
+LISTED_NUMBERS = 30  # numeric inputs in a table for people
 LISTED_CLASSES = 10  # with more, a table shows the likeliest class's probability alone
 
 
@@ -46,7 +47,7 @@ class Listing:
         # As text, an input keeps more digits in a table than a prediction does.
         cells = [
             as_text(c).str.strip_suffix(".0") if readable and c.dtype.is_float() else c
-            for c in self.cells
+            for c in (self._narrowed() if readable else self.cells)
         ]
         return pl.DataFrame([*map(unique, self.places), *cells, *map(unique, added)])
 
@@ -69,6 +70,14 @@ class Listing:
             else:
                 fields[key] = next(iter(parts.values()), [None] * len(self))
         return [dict(zip(fields, row, strict=True)) for row in zip(*fields.values(), strict=True)]
+
+    def _narrowed(self) -> pl.DataFrame:
+        """Nobody reads hundreds of inputs across a terminal."""
+        inputs = self.inputs.select(pl.selectors.numeric()).columns
+        if len(rest := inputs[LISTED_NUMBERS:]) < 2:
+            return self.cells
+        shown = self.cells.drop(rest, strict=False)
+        return shown.with_columns(pl.lit("...").alias(f"{len(rest):,} more (--format csv)"))
 
     def _columns(self, forecast: Forecast, readable: bool) -> Iterator[pl.Series]:
         goal = forecast.goal

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping, Sequence
 
+import numpy as np
 import polars as pl
 
 from whichnext.arrays import Array
@@ -39,9 +40,11 @@ def other_results(
     leading = beside(tables[-1], kinds, own[first], own[:first][::-1])
     records = {name for name in own if _RECORD.fullmatch(spelling.fold(name))}
     offered, found = set(tables[0].columns) - set(goals), []
-    for name in filter(offered.__contains__, own):
+    likelier = {*trailing, *records, *leading}
+    unlikely = _numbered(tables[0], untried) - likelier
+    for name in filter((offered - unlikely).__contains__, own):
         cells = _values([table.cells[name] for table in tables], kinds[name])
-        likely = name in trailing or name in records or name in leading
+        likely = name in likelier
         if _waits(cells.filter(measured), cells.filter(untried), likely):
             found.append(name)
     # Any other column that the candidates lack is an input that was left out by mistake.
@@ -53,6 +56,17 @@ def other_results(
 def waiting_formulas(table: Table, untried: Array) -> list[str]:
     """Columns that are worked out from measurements, and have none in any untried row."""
     return [name for name, mask in table.stand_ins.items() if untried.any() and mask[untried].all()]
+
+
+def _numbered(table: Table, untried: Array) -> set[str]:
+    """Columns with a number in most of a sample of untried rows. They need no closer look."""
+    rows = np.flatnonzero(untried[: len(table)])
+    drawn = table.cells[rows[:: len(rows) // 20 + 1]].to_dict(as_series=False)
+    return {
+        name
+        for name, cells in drawn.items()
+        if 2 * sum(str(cell).lstrip("-")[:1].isdigit() for cell in cells) > len(cells)
+    }
 
 
 def _waits(measured: pl.Series, untried: pl.Series, likely: bool) -> bool:
@@ -74,8 +88,6 @@ def _values(parts: Sequence[pl.Series], kind: str) -> pl.Series:
     if len({part.dtype for part in parts}) > 1:
         parts = [spelling.as_text(part) for part in parts]
     cells = pl.concat(parts)
-    if kind == "number" and cells.cast(pl.Float64, strict=False).is_finite().sum() == cells.count():
-        return cells
     # "None" and "NA" can be real categories, but not among numbers or dates.
     missing = ("n/a", "#n/a", "?") if kind == "category" else spelling.MISSING
     marks = (*missing, *spelling.ERRORS, spelling.PENDING, spelling.FAILED)

@@ -79,7 +79,7 @@ def _cleaned(grid: pl.DataFrame) -> pl.DataFrame:
     """Empty cells become null, and the apostrophe that disarms a formula is taken off."""
     cell = pl.all()
     grid = grid.select(pl.when(cell.str.strip_chars() != "").then(cell).name.keep())
-    armed = [column.name for column in grid if column.str.starts_with("'").any()]
+    armed = [c.name for c in grid.select(cell.str.starts_with("'").any()) if c.item()]
     return grid.with_columns(pl.col(armed).str.replace(r"^'(\s*[=+\-@\d])", "$1"))
 
 
@@ -102,6 +102,8 @@ def _filled(grid: pl.DataFrame) -> np.ndarray:
 def _header(head: Sequence[Row], hints: Sequence[str]) -> int:
     """The first row that spans the table, by preference one that holds a hinted name."""
     wanted = set(map(fold, hints))
+    if all(head[0]) and any(fold(cell or "") in wanted for cell in head[0]):
+        return 0
     filled = np.array([[cell is not None for cell in row] for row in head])
     wide = filled[filled.sum(axis=1) >= min(2, filled.sum(axis=1).max())]
     used = np.flatnonzero(wide.mean(axis=0) >= min(0.5, wide.mean(axis=0).max()))

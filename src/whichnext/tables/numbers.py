@@ -79,7 +79,7 @@ def decimal_mark(cells: pl.DataFrame) -> str | None:
     texts = cells.gather_every(len(cells) * cells.width // 50_000 + 1).select(pl.selectors.string())
     if texts.is_empty():
         return None
-    every = pl.concat([column.alias("") for column in texts], rechunk=True)
+    every = pl.Series([cell for row in texts.rows() for cell in row], dtype=pl.String)
     every = every.filter(every.str.contains(r"^\W*\d*[.,][\d.,]*\d\b[^,]{0,12}$"))
     if not every.str.contains(",", literal=True).any():  # the usual case, and quick
         return "." if (~every.str.contains(r"^\W*[1-9]\d{0,2}(\.\d{3})+\b")).any() else None
