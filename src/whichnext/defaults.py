@@ -32,7 +32,8 @@ def opening(task: str) -> Strategy:
 
 def model(task: str, strategy: Strategy) -> Model:
     if task not in ("classify", "find"):
-        return models.named(f"adaptive:search={task != 'regress'}", "regress")
+        part = "steps" if task == "regress" else "search"
+        return models.named(f"adaptive:{part}=true", "regress")
     # Bagging the blend to give it members would be slow, and the Gaussian process has draws.
     for name in ("blend", "gp"):
         chosen = models.named(name, "classify")

@@ -35,6 +35,45 @@ def test_ranks_are_used_for_the_column_that_needs_them():
     assert errors[0] < errors[1] / 3
 
 
+def test_a_stray_run_beside_a_level_makes_no_cliff():
+    heat = np.append(np.repeat([40.0, 60, 80, 100, 120], 12), 102)
+    y = heat / 2 + np.random.default_rng(0).normal(size=len(heat))
+    low, high = AdaptiveProcess().fit(heat[:, None], y).predict(np.array([[100.0], [102]]))
+    assert high - low == pytest.approx(1, abs=0.5)
+
+
+def stairs(rows):
+    X = np.random.default_rng(0).random((rows, 3))
+    return X, np.floor(3 * X[:, 0]) + 2 * (X[:, 1] > 0.6) + X[:, 2]
+
+
+def test_steps_help_with_thresholds_and_stay_out_of_a_smooth_function():
+    X, y = stairs(1000)
+    for values, most in ((y, 0.95), (np.sin(2 * X).sum(axis=1), 1.0001)):
+        plain, stepped = (
+            np.abs(AdaptiveProcess(steps=on).fit(X[:80], values[:80]).predict(X) - values).mean()
+            for on in (False, True)
+        )
+        assert stepped < most * plain
+
+
+def test_a_blend_with_steps_leaves_one_out_as_brute_force_does():
+    X, y = stairs(40)
+    model = AdaptiveProcess(steps=True).fit(X, y)
+    blend, standard = model.posterior_, (y - model.centre_) / model.scale_
+    guess = 0.0
+    for part, share, noise in (
+        (blend, 1 - blend.share, model._noise[0]),
+        (blend.steps, blend.share, 0.01 + model._noise[0] / 2),
+    ):
+        K = part.kernel.against(part.Z)(part.Z)
+        guess += share * K[0, 1:] @ np.linalg.solve(K[1:, 1:] + noise * np.eye(39), standard[1:])
+    assert model.leave_one_out()[0][0] == pytest.approx(model.centre_ + model.scale_ * guess)
+    again = AdaptiveProcess.from_arrays(model.to_arrays())
+    assert again.predict(X + 0.01) == pytest.approx(model.predict(X + 0.01))
+    assert model.condition(X[:3] + 0.02).predict(X) == pytest.approx(model.predict(X))
+
+
 @pytest.mark.parametrize("rows", [15, 60])
 def test_intervals_cover_nine_in_ten(rows):
     covered = []

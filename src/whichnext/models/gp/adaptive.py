@@ -11,10 +11,11 @@ import numpy as np
 from whichnext.arrays import Array, Features
 from whichnext.models.gp import priors
 from whichnext.models.gp.extended import Extended
-from whichnext.models.gp.kernels import Against, Derivatives, Stationary
+from whichnext.models.gp.kernels import Against, Derivatives, Stationary, summed_distances
 from whichnext.models.gp.priors import Prior
 from whichnext.models.gp.process import Process
 from whichnext.models.gp.profiles import PROFILES
+from whichnext.models.gp.steps import with_steps
 
 GRADIENT_ROWS = 100
 SHARED_PARAMETERS = 6  # besides the length scales: mean, scale, amplitude, noise and trends
@@ -35,6 +36,10 @@ class Trended:
 
     def embed(self, A: Features) -> Features:
         return self.local.embed(A[:, : len(self.local.ties)])  # ranks would part near-copies
+
+    def place(self, A: Features) -> Features:
+        """Bent numbers, in units of the length scales."""
+        return self.local.embed(self._columns(A))
 
     def diagonal(self, A: Features) -> Array:
         if not len(self.sizes):
@@ -94,14 +99,15 @@ class AdaptiveProcess(Process):
 
     Args:
         search: use the priors that suit finding the best row of a pool, not predicting them all.
+        steps: blend the mean with that of a kernel which allows steps along the axes.
     """
 
     inputs_: Extended
     _input_type = Extended
     _least_noise = 1e-9
 
-    def __init__(self, search: bool = False) -> None:
-        self.search = search
+    def __init__(self, search: bool = False, steps: bool = False) -> None:
+        self.search, self.steps = search, steps
 
     def interval(self, mean: Array, deviation: Array, level: float = 0.9) -> tuple[Array, Array]:
         """Widened, as in Akaike's final prediction error, for parameters tuned on these rows."""
@@ -113,10 +119,8 @@ class AdaptiveProcess(Process):
 
     def disagreement(self, X: Features) -> Array:
         """The variance of the results around each row, weighted by distance to the power -4."""
-        from scipy.spatial.distance import cdist
-
         # Summed along the axes, so that a row which differs in one input counts as near.
-        away = cdist(self.embed(X), self.posterior_.kernel.embed(self._Z), "cityblock") + 1e-9
+        away = summed_distances(self.embed(X), self.posterior_.kernel.embed(self._Z)) + 1e-9
         weights = np.square(np.square(away.min(axis=1, keepdims=True) / away))
         weights /= weights.sum(axis=1, keepdims=True)
         y = self.y_ - self.y_.mean()
@@ -153,6 +157,14 @@ class AdaptiveProcess(Process):
     def warm_state(self) -> Any:
         """In a pool the first rows' peak would hold later fits, which costs more than it saves."""
         return super().warm_state() if self.inputs_.is_space else None
+
+    def _observe(self, Z: Features, y: Array, noise: Array) -> Self:
+        super()._observe(Z, y, noise)
+        if self.steps and not self.inputs_.sparse:
+            smooth: Any = self.posterior_
+            standard = (y - self.centre_) / self.scale_
+            self.posterior_ = with_steps(smooth, smooth.kernel.place, standard, noise)
+        return self
 
     def _priors(self) -> list[Prior]:
         inputs = self.inputs_

@@ -14,6 +14,8 @@ from whichnext.features.domain import Domain
 from whichnext.models.gp.inputs import Inputs
 
 KNOTS = 65
+MOST_RANKED = 256  # numbers; with more, no one column's ranks are worth their time
+BLUR = 3  # knots: a level's rank is spread over the distance to this many others
 MOST_CROSSED = 16  # numbers; more have too many products for any search to learn
 _made: WeakKeyDictionary[Domain, Extended] = WeakKeyDictionary()
 
@@ -39,7 +41,7 @@ class Extended(Inputs):
         numbers = np.flatnonzero(domain.mask("number") & (not sparse))
         levels = np.flatnonzero(domain.mask("category", "missing") & (not sparse))
         curves = np.empty((0, 2, KNOTS))
-        if len(numbers) and not domain.is_space:
+        if 0 < len(numbers) <= MOST_RANKED and not domain.is_space:
             curves = np.array([_rank_curve(c) for c in plain(domain.sample)[:, numbers].T])
         _made[domain] = made = cls(
             **vars(plain),
@@ -112,10 +114,15 @@ class Extended(Inputs):
 
 
 def _rank_curve(values: Array) -> tuple[Array, Array]:
-    """Knots at a column's quantiles, and the shift to its rank there. Ties take their mean rank."""
-    ordered = np.sort(values)
-    knots = ordered[np.linspace(0, len(ordered) - 1, KNOTS).round().astype(int)]
-    ranks = np.searchsorted(ordered, knots) + np.searchsorted(ordered, knots, "right")
+    """Knots at a column's quantiles, and the shift to its smoothed rank there.
+
+    Exact ranks would put a cliff between a much-used level of 100 and one stray run at 102.
+    """
+    knots = np.sort(values)[np.linspace(0, len(values) - 1, KNOTS).round().astype(int)]
     if knots[0] == knots[-1]:
         return knots, np.zeros(KNOTS)
+    apart = knots[:, None] - knots
+    gaps = np.sort(np.abs(apart), axis=1)
+    reach = gaps[np.arange(KNOTS), np.minimum((gaps == 0).sum(axis=1) + BLUR, KNOTS - 1)]
+    ranks = np.tanh(1.7 * apart / reach).sum(axis=1)
     return knots, (ranks - ranks[0]) / (ranks[-1] - ranks[0]) - 0.5 - knots
