@@ -6,7 +6,7 @@ import httpx
 import pytest
 
 import whichnext as wn
-from whichnext.study.serving import worker
+from whichnext.study.serving import jobs, worker
 from whichnext.web import app
 
 WORDS = {"fruit": "ripe apple pear", "car": "engine wheel brake", "sea": "wave tide coral"}
@@ -22,6 +22,7 @@ def threads(monkeypatch):
 
     with ThreadPoolExecutor(1) as pool:
         monkeypatch.setattr(worker.Worker, "submit", submit)
+        monkeypatch.setattr(jobs, "warm_up", lambda study: None)  # it would embed any images
         yield
 
 

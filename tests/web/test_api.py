@@ -20,7 +20,8 @@ from PIL import Image
 import whichnext as wn
 from whichnext.cli import main
 from whichnext.errors import FitError
-from whichnext.study.serving import queue, supply
+from whichnext.features.encoder import Encoder
+from whichnext.study.serving import jobs, queue, supply
 from whichnext.study.serving.desk import Desk
 from whichnext.study.serving.worker import Worker
 from whichnext.web import app, guard
@@ -231,3 +232,11 @@ def test_the_command_keeps_its_answers_and_leaves_no_process_however_it_ends(tex
         assert server.stdout.read() == ""  # which ends only when the workers have, too
     assert texts.history.answers == {i: {"topic": "sea"}}
     assert bool(len(texts.pending)) == (ending == "SIGKILL")
+
+
+def test_warming_up_encodes_the_rows_and_changes_nothing(texts, monkeypatch):
+    before = texts.path.read_bytes()
+    jobs.warm_up(texts)
+    monkeypatch.setattr(Encoder, "fit", None)
+    assert texts.source.features(np.arange(3)).shape[0] == 3
+    assert texts.path.read_bytes() == before

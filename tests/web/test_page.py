@@ -228,3 +228,18 @@ def test_a_text_is_rated_with_a_number(visit, texts):
     page.keyboard.type("1.5")
     i = press(page, "Enter")
     assert texts.history.answers == {i: {"urgency": 1.5}}
+
+
+def test_every_screen_fits_a_phone_and_follows_a_dark_scheme(visit, texts):
+    texts.tell(range(12), ["fruit", "car", "sea"] * 4)
+    texts.ask(2)
+    page = visit(texts)
+    page.set_viewport_size({"width": 360, "height": 740})
+    page.emulate_media(color_scheme="dark")
+    parts = {"Label": ".prose", "Batch": ".run", "History": "td.actions", "Model": ".plot img"}
+    for tab, part in parts.items():
+        page.get_by_role("link", name=tab).click()
+        box = page.locator(part).first.bounding_box()
+        assert box["x"] + box["width"] <= 360 >= page.evaluate("document.body.scrollWidth")
+        assert page.locator("nav").bounding_box()["height"] < 60
+    expect(page.locator(".card").first).to_have_css("background-color", "rgb(27, 33, 43)")

@@ -10,11 +10,13 @@ from whichnext.cli import options
 from whichnext.cli.new import StudyFile
 from whichnext.errors import WhichnextError
 
+Format = Annotated[options.Style, options.option("--format", "table|json", "How to print it.")]
+
 
 def status(
     study: StudyFile,
     quick: Annotated[bool, options.flag("--quick", "Count only; fit no model.")] = False,
-    style: options.Format = options.Style.table,
+    style: Format = options.Style.table,
 ) -> None:
     """Show a study's progress, its model's quality, and whether more answers still pay."""
     from whichnext.cli import output

@@ -16,11 +16,12 @@ from whichnext.learner import Learner
 from whichnext.sheets import standing, trust
 from whichnext.sheets.forecasts import Forecast, forecast
 from whichnext.sheets.listing import percent
-from whichnext.study.learning import reasons
+from whichnext.study.learning import untried
 from whichnext.study.learning.quality import Audit, Quality
 
 FEWEST_ANSWERS = 12
-FEWEST_TO_EXPECT = 50  # with fewer answers, the model's own probabilities are far off
+# With fewer answers, in all or for each class, the model's own probabilities are too hopeful.
+FEWEST_TO_EXPECT, EACH_TO_EXPECT = 100, 5
 FEWEST_AUDITED = 30  # to compare two models on
 FEWEST_PER_CLASS = 25  # with fewer, predictions can stand still only because little is learned
 DRAWS = 100
@@ -32,7 +33,7 @@ CHANGED_CLASSES, MOVED_NUMBERS, GAIN, CHANCE = 0.03, 0.08, 0.02, 0.1
 def assess(learner: Learner, name_of: Callable[[int], str]) -> Quality:
     found = standing.assess(learner, name_of)
     audits = [audit for goal in learner.goals if (audit := _audit(learner, goal.name))]
-    lines, others = list(found.lines), reasons.untried(learner)
+    lines, others = list(found.lines), untried.sample(learner)
     is_unaudited = bool(found.held and not audits and not learner.goals[0].optimises)
     if is_unaudited:
         lines.append(
@@ -48,7 +49,8 @@ def assess(learner: Learner, name_of: Callable[[int], str]) -> Quality:
 def _expected_accuracy(learner: Learner, others: Any) -> float | None:
     if learner.task != "classify" or not others.shape[0]:
         return None
-    if len((fit := learner.fitted()).y) < FEWEST_TO_EXPECT:
+    fit = learner.fitted()
+    if len(fit.y) < max(FEWEST_TO_EXPECT, EACH_TO_EXPECT * len(fit.classes)):
         return None
     return float(fit.predict_proba(others).max(axis=1).mean())
 

@@ -8,46 +8,17 @@ from typing import Any
 
 import numpy as np
 
-from whichnext import seeds
-from whichnext.arrays import Array, Features, Positions, stack, take
+from whichnext.arrays import Array, Features, stack, take
 from whichnext.features.containers import from_plain
 from whichnext.goals import Goal
-from whichnext.history import Event, sorted_ids
+from whichnext.history import Event
 from whichnext.learner import Learner
 from whichnext.sheets.forecasts import Forecast, forecast
 from whichnext.sheets.listing import percent
+from whichnext.study.learning import untried
 
-SAMPLE = 1000
 LIKELY = 5  # classes that are kept with a pick
 AUDIT = "Drawn at random for the audit. Its answer tests the model and never trains it."
-
-
-def untried(learner: Learner) -> Features:
-    """Features of a sample of the rows that could still be answered."""
-    source: Any = learner.source
-    if source.domain.is_space:
-        return source.encode(source.space.sample(SAMPLE))
-    return source.features(_untried_ids(learner))
-
-
-def _untried_ids(learner: Learner) -> Positions:
-    """Pending rows count, so that what is judged on these depends on the answers alone."""
-    history = learner.history
-    order = seeds.generator(0, "untried").permutation(len(learner.source))
-    return np.sort(order[~np.isin(order, sorted_ids(history.closed - history.pending))][:SAMPLE])
-
-
-def spares(learner: Learner) -> list[int]:
-    """Untried rows of a pool, the most doubtful first, or the likeliest of a class to find."""
-    ids = _untried_ids(learner)
-    expected = forecast(learner, learner.source.features(ids), chances=False)
-    if not len(ids) or not expected or _has_one_class(expected):
-        return []
-    worth = expected[0].deviation if expected[0].chance is None else expected[0].chance
-    if worth is None:
-        second, first = np.sort(np.asarray(expected[0].probabilities))[:, -2:].T
-        worth = second - first
-    return ids[np.unique(-worth, return_index=True)[1]].tolist()  # copies of a row come once
 
 
 def picked(learner: Learner, events: Sequence[Event]) -> Features:
@@ -70,7 +41,7 @@ def explain(
         return [{"why": "Covers new ground, since there are too few answers for a model."}] * count
     if expected[0].goal.has_classes:
         return [_of_classes(expected[0], at) for at in range(count)]
-    others = forecast(learner, untried(learner), chances=False)
+    others = forecast(learner, untried.sample(learner), chances=False)
     return [
         {
             "why": _of_numbers(expected, others, at),

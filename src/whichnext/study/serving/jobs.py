@@ -13,7 +13,7 @@ from whichnext import asking
 from whichnext.errors import FitError
 from whichnext.learner import Learner
 from whichnext.study import picks
-from whichnext.study.learning import reasons
+from whichnext.study.learning import untried
 from whichnext.study.learning.saved_model import model_bytes
 from whichnext.study.study import Study
 
@@ -27,7 +27,7 @@ SMALL = (3.9, 2.9)  # inches
 
 def warm_up(study: Study) -> None:
     """Load the libraries and encode the rows, before anyone has to wait for that."""
-    reasons.untried(study.learner())
+    untried.sample(study.learner())
 
 
 def ask(study: Study, n: int, fix: Mapping[str, Any], replicates: int, audit: bool) -> list[int]:

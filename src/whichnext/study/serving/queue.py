@@ -13,7 +13,7 @@ from whichnext.errors import InputError
 from whichnext.study import picks
 from whichnext.study.changes.entry import Entry
 from whichnext.study.file.log import Log
-from whichnext.study.learning import reasons
+from whichnext.study.learning import untried
 from whichnext.study.study import Study
 
 LEASE_SECONDS = 30 * 60  # an open page renews it
@@ -23,7 +23,7 @@ ACTION = "queue"
 def refill(study: Study, n: int) -> list[int]:
     """Ask for n more rows and queue them. Gives spares, for when those run out."""
     picks.suggest(study, n, action=ACTION, also=_enqueue)
-    return [] if study.settings.space else reasons.spares(study.learner())
+    return [] if study.settings.space else untried.spares(study.learner())
 
 
 def audit(study: Study, n: int) -> int:

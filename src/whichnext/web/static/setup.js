@@ -15,6 +15,7 @@ import {
 } from "./dom.js";
 import { goalEditor } from "./goals.js";
 import { rangeEditor } from "./ranges.js";
+import { shown } from "./rows.js";
 
 const ROLES = {
   number: "Input: number",
@@ -213,7 +214,7 @@ function columnTable({ columns, rows }, overruled, changed) {
       h(
         `tr${kind(column.role)}`,
         h("td.name", column.name),
-        h("td.clip.muted.examples", column.examples.join("  ·  ")),
+        h("td.clip.muted.examples", column.examples.map(shown).join("  ·  ")),
         h("td.muted", column.filled === rows ? "all" : column.filled.toLocaleString("en")),
         h("td", role(column)),
       ),
