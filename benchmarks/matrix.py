@@ -36,6 +36,7 @@ GOALS = {
     "several": {"y": "maximize", "z": "minimize"},
 }
 USUAL = ("classify", "regress", "optimise")
+QUICKER = {"forest": "forest:trees=5", "error-reduction": "error-reduction:shortlist=3"}
 TFIDF = wn.Encoding(text_model="tfidf")  # embedding.py times the sentence model
 
 
@@ -91,6 +92,7 @@ SHAPES = {
     "large batch": Shape("batch", rows=30_000, batch=2000),
     "many pending": Shape("pending", pending=2000),
     "space": Shape("columns", "space", rows=100, columns=24, labelled=100, batch=4),
+    "space, large batch": Shape("batch", "space", rows=50, columns=6, labelled=50, batch=200),
 }
 TINY = Shape(rows=120, columns=6, classes=3, labelled=24, pending=2, batch=3)
 
@@ -137,7 +139,8 @@ def pairs(_):
                 if not wanted(case := f"{kind}, {task}, {model}, {strategy}"):
                     continue
                 try:
-                    took = seconds(partial(ours, shape, task, model, strategy), 1)
+                    quick = (QUICKER.get(str(choice), choice) for choice in (model, strategy))
+                    took = seconds(partial(ours, shape, task, *quick), 1)
                     counts["work"] += 1
                     if took > 1:
                         print(f"{case}: {took:.1f} s", flush=True)
@@ -166,10 +169,11 @@ def modal(shape, model):
 
 
 def activeml(shape, name):
+    """It has no pending rows, so these count as labelled."""
     from skactiveml import pool
     from skactiveml.classifier import SklearnClassifier
 
-    known = np.where(np.arange(shape.rows) < shape.labelled, shape.y, np.nan)
+    known = np.where(np.arange(shape.rows) < shape.labelled + shape.pending, shape.y, np.nan)
     model = SklearnClassifier(LogisticRegression(), classes=np.arange(shape.classes))
     given = () if name == "CoreSet" else (model,)
     getattr(pool, name)(random_state=0).query(shape.X, known, *given, batch_size=shape.batch)
@@ -200,7 +204,7 @@ def optuna(shape):
     peer.study.optimize(lambda t: sum(t.suggest_float(x, -6, 6) for x in peer.box), 1)
 
 
-POOLS = [name for name in SHAPES if name != "space"]
+POOLS = [name for name in SHAPES if "space" not in name]
 DENSE = [name for name in POOLS if SHAPES[name].kind == "dense"]
 FOR_BOTORCH = ("small", "many rows", "large batch", "many pending")  # the rest take minutes
 LOGISTIC, FOREST = LogisticRegression, RandomForestClassifier
@@ -249,7 +253,7 @@ def growth(_):
 
 
 def doors(_):
-    """The command is a whole process. The page's time is its first ask, once it is listening."""
+    """The command is a whole process. The page's is its first ask, which --cpu cannot see."""
     for name, task in product(POOLS, USUAL):
         shape, goal = SHAPES[name], GOALS[task]
         if shape.kind == "sparse" or shape.pending or not wanted(case := f"{name}, {task}"):

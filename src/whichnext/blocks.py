@@ -81,5 +81,7 @@ def walk(work: Callable[[slice], T], count: int, rows: int) -> list[T]:
 
 def map_blocks(function: Callable[[Features], Array], X: Features, rows: int = 0) -> Array:
     """`function(X)`, for a function that treats each row alone."""
-    parts = walk(lambda block: function(take(X, block)), X.shape[0], rows or block_rows(X))
+    count = max(X.shape[0], 1)
+    blocks = -(-count // (rows or block_rows(X)))  # of one size, so that no core waits for another
+    parts = walk(lambda block: function(take(X, block)), X.shape[0], -(-count // blocks))
     return np.concatenate(parts)

@@ -179,12 +179,15 @@ class Learner(Ledger):
 
     def context(self, candidates: Rows, rng: np.random.Generator) -> Context:
         """What the strategy would be shown if these were the candidates."""
-        fits = []
-        if self.strategy.needs_model or self.strategy.uses_model:
+        strategy, fits, embedding = self.strategy, [], None
+        if strategy.needs_model or strategy.uses_model:
             known = [goal for goal in self.goals if len(self.history.labelled(goal.name))]
-            if all(goal in known or goal.kind == "limit" for goal in self.goals):
+            if strategy.only_distances and len(known) == len(self.goals) == 1:
+                embedding = self.model.fixed_embedding(self.source.domain)
+            if not embedding and all(goal in known or goal.kind == "limit" for goal in self.goals):
                 fits = [self.fitted(goal.name) for goal in known]
-        return asking.context(self.source, self.history, self.model, fits, candidates, rng)
+        shown = asking.context(self.source, self.history, self.model, fits, candidates, rng)
+        return replace(shown, embedding=embedding)
 
     def _offer(
         self, n: int, rng: np.random.Generator, fix: Mapping[str, Any], money: float

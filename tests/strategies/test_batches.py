@@ -191,3 +191,15 @@ def test_gradient_length_sifts_a_large_pool_and_scores_its_picks_in_full(monkeyp
     exact, batch = strategy.score(learner.fitted().model, X), learner.ask(3)
     assert batch.scores == pytest.approx(exact[batch.ids], rel=1e-3)
     assert batch.scores[0] >= np.quantile(exact[40:], 0.995)
+
+
+@pytest.mark.parametrize(
+    "model", [LogisticRegression(), DecisionTreeClassifier(), "forest:trees=3"]
+)
+def test_core_set_spares_a_fit_that_would_not_change_its_distances(model):
+    X = np.random.default_rng(0).normal(size=(80, 3)) * [1, 10, 100]
+    learner = wn.Learner(X, "classify", model, "core-set")
+    learner.tell(range(9), np.arange(9) % 3)
+    context = learner.context(Rows(X), np.random.default_rng(0))
+    assert not context.outcomes
+    assert context.embed(X) == pytest.approx(learner.fitted().model.embed(X))

@@ -23,7 +23,7 @@ them by name in `needs`:
 from __future__ import annotations
 
 import inspect
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from statistics import NormalDist
@@ -83,6 +83,10 @@ class Model:
     def embed(self, X: Features) -> Features:
         """X in the space where this model measures distances."""
         return self.domain_.unit(X)
+
+    def fixed_embedding(self, domain: Domain) -> Callable[[Features], Features] | None:
+        """`embed`, where it is known without a fit."""
+        return None
 
     def fresh(self) -> Self:
         """An unfitted copy."""

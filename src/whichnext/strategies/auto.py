@@ -23,7 +23,7 @@ def worthwhile(strategy: Strategy, context: Context, chosen: Selection) -> int:
     gains = _gains(strategy, context, chosen.scores)
     if not _allows_for_earlier_picks(strategy, context):
         gains = gains * _novelty(context, chosen)
-    if context.outcomes or isinstance(strategy, Random):
+    if context.outcomes or context.embedding or isinstance(strategy, Random):
         # Error falls about as 1/answers, so once they have doubled, one more adds a quarter.
         known = max(context.labelled.shape[0], FEW)
         gains = gains[:known]

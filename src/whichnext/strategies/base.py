@@ -60,6 +60,7 @@ class Strategy:
     needs: Sequence[str] = ()  # methods that the model must have; see `models.base`
     needs_model = True  # if so, the learner spreads its picks out until one can be fitted
     uses_model = False  # without needing one: it is given a model where one can be fitted
+    only_distances = False  # all that it uses of a model is `context.embed`, which may need no fit
     scale = Scale.NONNEGATIVE
 
     def select(self, context: Context, n: int) -> Selection | tuple[Positions, Scores]:

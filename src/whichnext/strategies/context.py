@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -48,7 +48,8 @@ class Context:
     results: Array | None = None  # (rows, goals) that have every goal and meet every limit
     weight: Scorer | None = None  # a factor >= 0 for any row: density, the chance of success
     state: Any = None  # what the strategy returned as its state at the previous ask
-    feedback: tuple[Feedback, ...] = field(default=())
+    feedback: tuple[Feedback, ...] = ()
+    embedding: Callable[[Features], Features] | None = None  # that of a model left unfitted
 
     @property
     def model(self) -> Any:
@@ -80,7 +81,7 @@ class Context:
 
     def embed(self, X: Features) -> Features:
         """X where distances are measured: after the model's own transforms, if there is a model."""
-        return self.model.embed(X) if self.outcomes else self.domain.unit(X)
+        return self.model.embed(X) if self.outcomes else (self.embedding or self.domain.unit)(X)
 
     def weights(self) -> Scores | None:
         """Each candidate's weight over its cost, or None if they are all alike."""

@@ -12,6 +12,7 @@ import numpy as np
 from whichnext.arrays import Array, Features, dense, is_sparse, stack, take
 from whichnext.blocks import map_blocks
 from whichnext.errors import TooFewAnswersError
+from whichnext.features.domain import Domain
 from whichnext.models.base import Model, Setting
 from whichnext.models.ensemble import members
 from whichnext.models.scaling import Standard
@@ -38,7 +39,14 @@ class Adapter(Model):
             return self.domain_.unit(X)
         if self.takes_raw_rows and not self._steps:  # its encoder is out of reach
             return self.domain_.unit(X)
-        return Z.tocsr().astype(float, copy=False) if is_sparse(Z) else np.asarray(Z, dtype=float)
+        return _floats(Z)
+
+    def fixed_embedding(self, domain: Domain) -> Callable[[Features], Features] | None:
+        if self.takes_raw_rows or not introspect.is_bare(self.estimator):
+            return None
+        if self.standardise:
+            return Standard.of(domain)
+        return domain.unit if introspect.ignores_units(self.estimator) else _floats
 
     def predict_members(self, X: Features) -> Array:
         """An ensemble's own members; for any other estimator, bagged copies."""
@@ -146,3 +154,7 @@ class Adapter(Model):
 
     def _ask_members(self, Z: Features) -> Array:
         raise NotImplementedError
+
+
+def _floats(Z: Features) -> Features:
+    return Z.tocsr().astype(float, copy=False) if is_sparse(Z) else np.asarray(Z, dtype=float)

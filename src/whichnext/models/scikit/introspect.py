@@ -40,6 +40,12 @@ def parts(estimator: Any) -> tuple[list[Any], Any]:
     return [step for _, step in estimator.steps[:-1] if hasattr(step, "transform")] + later, final
 
 
+def is_bare(estimator: Any) -> bool:
+    """Whether it is scikit-learn's own, with no transformer or search to be fitted before it."""
+    wraps = isinstance(estimator, Pipeline | FrozenEstimator) or hasattr(estimator, "refit")
+    return _is_sklearns(estimator) and not wraps
+
+
 def encodes_rows(estimator: Any) -> bool:
     """Whether it holds a step that wants the user's own columns, texts or empty cells."""
     if isinstance(estimator, FrozenEstimator):

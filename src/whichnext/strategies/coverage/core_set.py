@@ -25,6 +25,7 @@ class CoreSet(Strategy):
     uses_model: bool = True
     goals = ("classify", "find", "regress", "optimise", "several")
     needs_model = False
+    only_distances = True
 
     def for_default_model(self) -> Strategy:
         """The default models shrink the inputs that seem idle, and these would go uncovered."""

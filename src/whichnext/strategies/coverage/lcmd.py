@@ -23,6 +23,7 @@ class LCMD(Strategy):
 
     needs_model = False
     uses_model = True
+    only_distances = True
 
     def select(self, context: Context, n: int) -> Selection:
         offered, Z = _rows(context, n)
