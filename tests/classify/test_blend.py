@@ -32,12 +32,24 @@ def told(rows, y, labelled, **options):
 
 def test_one_kernel_is_scikit_learns_gaussian_process():
     X, y = make_blobs(80, 4, centers=3, cluster_std=4, random_state=0)
-    model = Blend(False, False, False, False, False).fit(X[:60], y[:60])
+    model = Blend(*[False] * 6).fit(X[:60], y[:60])
     Z = (X - X[:60].mean(axis=0)) / X[:60].std(axis=0) / np.sqrt(2 * 4)
     kernel = Matern(1.0, "fixed", nu=0.5) + ConstantKernel(CONSTANT, "fixed")
     theirs = GaussianProcessRegressor(kernel, alpha=0.05).fit(Z[:60], indicators(y[:60], 3))
     ours = model.decision_function(X[60:]) / model.sharpness_
     np.testing.assert_allclose(ours, theirs.predict(Z[60:]), atol=1e-4)
+
+
+def test_the_trend_helps_with_classes_that_overlap_and_takes_no_part_in_the_picks():
+    gains = []
+    for seed in range(6):
+        rng = np.random.default_rng(seed)
+        X = rng.normal(size=(1500, 6))
+        y = X[:, :4].sum(axis=1) + 1.5 * rng.logistic(size=1500) > 0
+        models = [Blend(trees=False, trend=trend) for trend in (True, False)]
+        gains.append(np.subtract(*(accuracy(model, X, y, 150) for model in models)))
+        assert (models[0].local().predict(X) == models[1].predict(X)).all()
+    assert np.mean(gains) > 0.01
 
 
 def small_problem():
@@ -69,9 +81,9 @@ def test_lookahead_equals_solving_again_with_one_more_row():
     both, over = model._points(X[:41]), model._points(X[45:])
     for label in range(3):
         targets, logits = indicators(np.append(y[:40], label), 3), 0
-        for share, kernel in zip(model.shares_, model.kernels_, strict=True):
-            weights = Ridge(Pairs(both, both).kernel(kernel), targets, 0.05).weights
-            logits += model.sharpness_ * share * Pairs(over, both).kernel(kernel) @ weights
+        for share, member in zip(model.shares_, model._members, strict=True):
+            K, k = (Pairs(A, both).kernel(member.kernel, member.smooth) for A in (both, over))
+            logits += model.sharpness_ * share * k @ Ridge(K, targets, member.ridge.noise).weights
         ahead = model.lookahead(X[40:45], X[45:])(slice(0, 2))
         np.testing.assert_allclose(ahead[0, label], logits.T, atol=0.01)
 

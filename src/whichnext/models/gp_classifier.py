@@ -35,8 +35,7 @@ class GaussianProcessClassifier(Blend):
         spread = self.sharpness_ * np.sqrt(variance)[:, None]
         return softmax(self.decision_function(X) + spread * noise, axis=2)
 
-    def _choose(self, trial: Trial) -> tuple[Member, list[Member]]:
+    def _choose(self, trial: Trial) -> list[Member]:
         kernel = trial.plainest().kernel
         tried = (trial(kernel * stretch, noise) for stretch in STRETCHES for noise in NOISES)
-        best = max(tried, key=lambda member: member.ridge.evidence)
-        return best, [best]
+        return [max(tried, key=lambda member: member.ridge.evidence)]

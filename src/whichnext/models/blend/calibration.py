@@ -9,7 +9,9 @@ from whichnext.models.blend.choosing import Member, Trial
 from whichnext.models.blend.kernels import Metric, Points
 
 # The prior on the factor: its median for two classes, and the deviation of its logarithm.
-USUAL, DOUBT = 3.5, 0.7
+USUAL, DOUBT = 3.2, 0.45
+# Rows picked at a boundary are harder than the rest, while a few first ones are easier.
+BOLDNESS, FEW = 1.12, 8
 MOST_REFITTED = 1000  # with more rows, no one of them sways the columns' weights
 
 
@@ -43,4 +45,5 @@ def sharpness(scores: Array, codes: Array) -> float:
         fit = np.log(np.exp(factor * scores).sum(axis=1)).sum() - factor * true
         return fit + ((log_factor - usual) / DOUBT) ** 2 / 2
 
-    return float(np.exp(minimize_scalar(loss, bounds=(-2, 4), options={"xatol": 0.01}).x))
+    best = np.exp(minimize_scalar(loss, bounds=(-2, 4), options={"xatol": 0.01}).x)
+    return float(best * BOLDNESS * len(codes) / (len(codes) + FEW))

@@ -63,8 +63,8 @@ class Trial:
         return kernel / (kernel[STANDARD] + kernel[BLOCKS:] @ self.inputs.shares)
 
 
-def members(trial: Trial, ranks: bool, axes: bool, trend: bool) -> tuple[Member, list[Member]]:
-    """The plainest member, and all of them."""
+def members(trial: Trial, ranks: bool, axes: bool, trend: bool) -> list[Member]:
+    """The plainest comes first."""
     plainest = trial.plainest()
     kernels, base = [], plainest.kernel
     if len(trial.inputs.ranked):  # categories have no ranks or thresholds
@@ -80,7 +80,7 @@ def members(trial: Trial, ranks: bool, axes: bool, trend: bool) -> tuple[Member,
         kernel = TREND_SLOPES * base
         kernel[AXES] = TREND_STEPS * plainest.kernel[STANDARD]
         found.append(trial(kernel, TREND_NOISE, smooth=True))
-    return plainest, found
+    return found
 
 
 def shares(candidates: list[Member]) -> tuple[list[Member], Array]:

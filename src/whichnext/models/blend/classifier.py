@@ -34,6 +34,7 @@ from whichnext.models.linear.logistic import softmax
 from whichnext.seeds import generator
 
 CENTRES = 2000  # with more labelled rows, these many carry the weights
+CHOOSERS = 800  # and these many of those choose the one kernel
 CELLS = 2**16  # of a kernel at a time, so that its passes stay in cache
 
 
@@ -86,20 +87,28 @@ class Blend(Model):
         return self.classes_[self.decision_function(X).argmax(axis=1)]
 
     def embed(self, X: Features) -> Features:
-        kernel = (
-            self.shares_ * np.where(self.smooth_, 1 / self.kernels_.sum(axis=1), 1)
-        ) @ self.kernels_
+        local = self.local()
+        kernel = local.shares_ @ local.kernels_
         kernel[RANKED if self.ranks else STANDARD] += kernel[AXES]
         kernel[AXES] = 0
         if self.ranks:
             kernel[STANDARD], kernel[RANKED] = 0, kernel[STANDARD] + kernel[RANKED]
         return self._points(X).embed(kernel / kernel.sum())
 
+    def local(self) -> Self:
+        """Without the trend, which would hide an island of a class from the search for it."""
+        if not (self._tried and self.smooth_.any()):
+            return self
+        local = copy.copy(self)
+        local._mix([member for member in self._tried if not member.smooth])
+        return local
+
     def rough(self) -> Self:
         """Only the plainest kernel, for a first pass over very many rows."""
         rough = copy.copy(self)
-        rough.kernels_, rough.weights_, rough.shares_ = *self._plainest, np.ones(1)
-        rough.forest_, rough.smooth_ = None, np.zeros(1, dtype=bool)
+        rough.forest_ = None
+        if len(self._tried) > 1:
+            rough._mix(self._tried[:1])
         return rough
 
     def lookahead(self, U: Features, R: Features) -> Callable[[slice], Array]:
@@ -133,6 +142,7 @@ class Blend(Model):
         model = cls()
         vars(model).update({name: arrays[name] for name in _SAVED})
         model.smooth_ = arrays.get("smooth_", np.zeros(len(model.shares_), dtype=bool))
+        model._tried = []
         inputs, metric = (saving.part(arrays, kind) for kind in (Inputs, Metric))
         graph = saving.part(arrays, Graph) if model.kernels_[:, GRAPH].any() else None
         model.forest_ = saving.part(arrays, forest.Forest) if "forest.roots" in arrays else None
@@ -151,23 +161,32 @@ class Blend(Model):
         unlabelled = self.domain_.sample.shape[0] >= 2 * len(codes) and len(codes) <= CENTRES
         wanted = self.graph and unlabelled and not self.domain_.is_space
         graph = survey.graph if wanted else None
-        self.centres_ = Points(rows, Metric.of(weights.mean(axis=0), survey.few), graph)
-        plainest, members = self._choose(Trial(self.centres_, targets))
-        if len(kept) < len(codes):
-            members = [max(members, key=lambda member: member.ridge.evidence)]
-        self._members, self.shares_ = choosing.shares(members)
-        self.kernels_ = np.array([member.kernel for member in self._members])
-        self.smooth_ = np.array([member.smooth for member in self._members])
-        self._plainest = plainest.kernel[None], plainest.ridge.weights[None].astype(np.float32)
+        metric = Metric.of(weights.mean(axis=0), survey.few)
+        self.centres_, self.forest_ = Points(rows, metric, graph), None
+        trial = Trial(self.centres_, targets)
         order = np.arange(len(codes))  # the first rows of it get held-out scores
         if len(kept) < len(codes):
+            some = rng.permutation(len(kept))[:CHOOSERS]
+            few = Points(Rows(survey.inputs, rows.X[some]), metric, graph)
+            tried = (m for m in self._choose(Trial(few, targets[some])) if not m.smooth)
+            best = max(tried, key=lambda member: member.ridge.evidence)
+            self._tried = [trial(best.kernel, best.ridge.noise)]
+            self._mix(self._tried)
             order = rng.permutation(order)[: forest.MOST_ROWS]
             guesses = self._fit_many(X, codes, order[:CENTRES])
         else:
-            self.weights_ = np.array([m.ridge.weights for m in self._members], dtype=np.float32)
+            self._tried = self._choose(trial)
+            self._mix(self._tried)
             metrics = [Metric.of(fold, survey.few) for fold in weights] if len(weights) > 1 else []
             guesses = held_out(self._members[self.shares_.argmax()], self.centres_, metrics, folds)
         self._finish(Rows(survey.inputs, X[order]), codes[order], guesses, rng)
+
+    def _mix(self, tried: list[Member]) -> None:
+        self._members, shares = choosing.shares(tried)
+        self.shares_ = shares * (1 if self.forest_ is None else 1 - self.forest_.share)
+        self.kernels_ = np.array([member.kernel for member in self._members])
+        self.smooth_ = np.array([member.smooth for member in self._members])
+        self.weights_ = np.array([m.ridge.weights for m in self._members], dtype=np.float32)
 
     def _fit_many(self, X: Features, codes: Array, checked: Array) -> Array:
         member = self._members[0]
@@ -185,7 +204,7 @@ class Blend(Model):
 
     def _finish(self, rows: Rows, codes: Array, guesses: Array, rng: np.random.Generator) -> None:
         """Let trees in if they improve the held-out `guesses`, and calibrate on the result."""
-        self.forest_, classes = None, len(self.classes_)
+        classes = len(self.classes_)
         if self.trees and len(rows.inputs.table) and classes <= forest.MOST_CLASSES:
             targets = indicators(codes, classes)
             self.forest_, guesses = forest.grow(rows.standard, targets, guesses, rng)
@@ -193,7 +212,7 @@ class Blend(Model):
             self.shares_ = self.shares_ * (1 - self.forest_.share)
         self.sharpness_ = np.float32(sharpness(guesses, codes[: len(guesses)]))
 
-    def _choose(self, trial: Trial) -> tuple[Member, list[Member]]:
+    def _choose(self, trial: Trial) -> list[Member]:
         return choosing.members(trial, self.ranks, self.axes, self.trend)
 
     def _points(self, X: Features) -> Points:

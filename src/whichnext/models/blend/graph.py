@@ -16,6 +16,7 @@ from whichnext.seeds import generator
 
 FEWEST_ROWS = 200
 MOST_COLUMNS = 4096  # of sparse rows, the commonest
+MOST_CELLS = 4_000_000  # of dense rows, for finding the principal axes
 NEIGHBOURS = 8
 SHORT_WALK, LONG_WALK = 12, 40
 COLOURS = 48
@@ -96,6 +97,8 @@ def _principal_axes(Z: Features, rng: np.random.Generator) -> Array:
     count = 32 if width <= NARROW else 128
     if width <= count:
         return np.eye(width, dtype=np.float32)
+    if not is_sparse(Z):
+        Z = Z[:: Z.size // MOST_CELLS + 1]
     mean = np.asarray(Z.mean(axis=0), dtype=np.float32).ravel()
     axes = rng.standard_normal((width, count), dtype=np.float32)
     for _ in range(4):

@@ -38,6 +38,7 @@ class Frontier(Pointwise):
         return second / first
 
     def select(self, context: Context, n: int) -> Selection:
+        context = context.with_models("local")
         designed = min(n, MOST_PICKS)  # any more go by doubt alone
         size = max(SHORTLIST, 4 * designed)
         listed, scores = self.leaders(context, size + n - designed)
