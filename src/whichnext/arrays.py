@@ -55,6 +55,13 @@ def side_by_side(parts: Sequence[Features], dtype: Any = None) -> Features:
     return sparse.hstack([sparse.csr_matrix(part) for part in parts], format="csr", dtype=dtype)
 
 
+def divided(X: Features, scale: Array) -> Features:
+    """A copy of sparse X with each column divided by its scale."""
+    scaled = X.tocsr().astype(float)
+    scaled.data /= scale[scaled.indices]
+    return scaled
+
+
 class Packed:
     """A dense matrix that is mostly zeros, and is kept sparse until some rows are taken."""
 

@@ -129,7 +129,9 @@ def select(strategy: Strategy, context: Context, n: int) -> Selection:
     sound = (
         positions.dtype.kind in "iu"
         and positions.shape == chosen.scores.shape
-        and 0 < len(np.unique(positions)) == positions.size <= n
+        and positions.ndim == 1
+        and 0 < positions.size <= n
+        and np.diff(np.sort(positions)).all()
         and 0 <= positions.min() <= positions.max() < len(context.candidates)
         and not np.isnan(chosen.scores).any()
     )

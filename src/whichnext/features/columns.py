@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Protocol
 
 import numpy as np
@@ -99,11 +100,17 @@ class Category:
 
     def _codes(self, column: pl.Series) -> Array:
         """An unseen level's is one past the last."""
-        column = _countable(column)
+        column, codes = _countable(column), self._code_of
         distinct = column.unique()  # tidying every cell would take most of the time
-        codes = words(distinct).cast(pl.Enum(self.levels), strict=False).to_physical()
-        codes = codes.cast(pl.Int32).fill_null(len(self.levels))
-        return column.replace_strict(distinct, codes).cast(pl.Int32).to_numpy()
+        tidy = (codes.get(word, len(codes)) for word in words(distinct))
+        by_cell = dict(zip(distinct, tidy, strict=True))
+        if len(column) <= 1000:  # where a call of Polars costs more than the loop
+            return np.array([by_cell[cell] for cell in column.to_list()], dtype=np.intp)
+        return column.replace_strict(by_cell, return_dtype=pl.Int32).to_numpy()
+
+    @cached_property
+    def _code_of(self) -> dict[str, int]:
+        return {level: code for code, level in enumerate(self.levels)}
 
 
 @dataclass(frozen=True)
@@ -159,8 +166,10 @@ class Vectors:
 
 
 def _countable(column: pl.Series) -> pl.Series:
-    is_text = column.dtype in (pl.String, pl.Categorical)
-    return column.cast(pl.String).fill_null("") if is_text else words(column)
+    if column.dtype not in (pl.String, pl.Categorical):
+        return words(column)
+    column = column.cast(pl.String)
+    return column.fill_null("") if column.has_nulls() else column
 
 
 def _lists(column: pl.Series) -> pl.Series:
@@ -201,7 +210,8 @@ def words(column: pl.Series) -> pl.Series:
         column = column.fill_nan(None)
     elif column.dtype in (pl.List, pl.Array):  # tags or tokens
         column = column.cast(pl.List(pl.String)).list.join(" ")
-    return column.cast(pl.String).str.strip_chars().str.replace(r"^(-?\d+)\.0$", "$1").fill_null("")
+    tidy = pl.first().cast(pl.String).str.strip_chars().str.replace(r"^(-?\d+)\.0$", "$1")
+    return column.to_frame().select(tidy.fill_null("")).to_series()  # one query, not four
 
 
 def some_words(column: pl.Series) -> pl.Series:

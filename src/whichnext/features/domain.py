@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from whichnext.arrays import Array, Features, Packed, dense, is_sparse, take
+from whichnext.arrays import Array, Features, Packed, dense, divided, is_sparse, take
 from whichnext.seeds import generator
 
 SAMPLE_ROWS = 5000
@@ -81,11 +81,7 @@ class Domain:
         low, span = self.scaling
         if self.encode is not None:
             X = self.encode(X)
-        if is_sparse(X):
-            scaled = X.astype(float)
-            scaled.data /= span[scaled.indices]
-            return scaled
-        return (X - low) / span
+        return divided(X, span) if is_sparse(X) else (X - low) / span
 
 
 def matrix_groups(X: Features) -> tuple[Group, ...]:

@@ -125,6 +125,6 @@ class Model:
         return f"{type(self).__name__}({', '.join(changed)})"
 
 
-@cache
-def _parameters(kind: type) -> Mapping[str, inspect.Parameter]:
-    return inspect.signature(kind).parameters
+_parameters: Callable[[type], Mapping[str, inspect.Parameter]] = cache(
+    lambda kind: inspect.signature(kind).parameters
+)

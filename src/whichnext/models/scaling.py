@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from whichnext.arrays import Array, Features, dense, is_sparse, side_by_side
+from whichnext.arrays import Array, Features, dense, divided, is_sparse, side_by_side
 from whichnext.blocks import block_rows, walk
 from whichnext.features.domain import Domain
 
@@ -48,9 +48,7 @@ class Standard:
 
     def __call__(self, X: Features) -> Features:
         if is_sparse(X):
-            scaled = X.tocsr().astype(float)
-            scaled.data /= self.scale[scaled.indices]
-            return scaled
+            return divided(X, self.scale)
         scaled = X - self.centre
         scaled /= self.scale
         return scaled

@@ -139,8 +139,10 @@ class Tracker:
 
     def features(self, table: Table) -> Features:
         assert self._pool is not None
-        if isinstance(table, pl.DataFrame) or self._pool.encoder.codecs:
+        if self.model.takes_raw_rows and self._pool.encoder.codecs:
             return self._pool.encode(table)
+        if self._pool.encoder.codecs:
+            return self._pool.encoder.transform(table)
         if is_sparse(table) or not np.isnan(table).any():
             return table
         # The first empty cell in an array: fill it as a frame's would be.

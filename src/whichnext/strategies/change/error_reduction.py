@@ -69,7 +69,7 @@ class ErrorReduction(Strategy):
         size, labels = (most, classes) if formula else _affordable(context, classes)
         if self.shortlist:
             size, labels = self.shortlist, classes
-        quick = model.rough() if hasattr(model, "rough") else model
+        quick = context.with_models("rough").model
         doubt = Scored(lambda X: margin(quick.predict_proba(X)))
         listed = shortlist(context, doubt.function, size)
         pending = take(context.pending, slice(-size, None))

@@ -44,7 +44,7 @@ def _contenders(context: Context, size: int) -> Positions:
     """
     if len(context.candidates) <= size:
         return np.arange(len(context.candidates))
-    model = context.model.rough() if hasattr(context.model, "rough") else context.model
+    model = context.with_models("rough").model
     mean, deviation = context.candidates.map(
         lambda X: np.column_stack(model.predict(X, return_std=True))
     ).T
