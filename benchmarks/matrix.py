@@ -168,15 +168,16 @@ def modal(shape, model):
     ActiveLearner(model(), margin_sampling, **known).query(rest, shape.batch)
 
 
-def activeml(shape, name):
+def activeml(shape, name, **options):
     """It has no pending rows, so these count as labelled."""
     from skactiveml import pool
     from skactiveml.classifier import SklearnClassifier
 
     known = np.where(np.arange(shape.rows) < shape.labelled + shape.pending, shape.y, np.nan)
     model = SklearnClassifier(LogisticRegression(), classes=np.arange(shape.classes))
-    given = () if name == "CoreSet" else (model,)
-    getattr(pool, name)(random_state=0).query(shape.X, known, *given, batch_size=shape.batch)
+    given = () if name in ("CoreSet", "MaxHerding") else (model,)
+    strategy = getattr(pool, name)(random_state=0, **options)
+    strategy.query(shape.X, known, *given, batch_size=shape.batch)
 
 
 def botorch(shape, task):

@@ -2,13 +2,16 @@
 
 import multiprocessing
 import warnings
+from dataclasses import replace
+from functools import partial
 from unittest.mock import patch
 
 import numpy as np
+from matrix import TINY, Shape, activeml, modal
 from sklearn.datasets import make_classification
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import pairwise_distances_argmin_min
-from timing import compare, main, peak_megabytes, seconds
+from timing import compare, main, peak_megabytes, seconds, wanted
 
 import whichnext as wn
 from whichnext.strategies import pointwise
@@ -35,58 +38,26 @@ def ours(X, y, strategy, n=BATCH, model="logistic", goal="classify", labelled=LA
     return learner.ask(n)
 
 
-def modal(X, y):
-    from modAL.models import ActiveLearner
-    from modAL.uncertainty import margin_sampling
-
-    known = {"X_training": X[:LABELLED], "y_training": y[:LABELLED]}
-    ActiveLearner(LogisticRegression(), margin_sampling, **known).query(X[LABELLED:], BATCH)
-
-
-def activeml(X, y, name, n=BATCH, **options):
-    from skactiveml import pool as strategies
-    from skactiveml.classifier import SklearnClassifier
-
-    known = np.where(np.arange(len(y)) < LABELLED, y, np.nan)
-    model = SklearnClassifier(LogisticRegression(), classes=np.arange(CLASSES), random_state=0)
-    models = () if name in ("CoreSet", "MaxHerding") else (model,)
-    getattr(strategies, name)(random_state=0, **options).query(X, known, *models, batch_size=n)
-
-
-def race(strategy, rows, peers, n=BATCH, repeats=1):
+def race(strategy, rows, peer, run, batch=BATCH, repeats=1):
     """Construct, fit and query: with our logistic regression, and with scikit-learn's."""
-    X, y = pool(rows)
-    theirs = {name: seconds(lambda run=run: run(X, y), repeats) for name, run in peers.items()}
-    for label, model in [("logistic", "logistic"), ("LogisticRegression()", LogisticRegression())]:
-        mine = seconds(lambda model=model: ours(X, y, strategy, n, model), 5)
-        for name, time in theirs.items():
-            compare(f"{strategy}, {rows:,} rows, {label}", mine, name, time)
+    shape = Shape(rows=rows, columns=FEATURES, classes=CLASSES, labelled=LABELLED, batch=batch)
+    vars(shape)["X"], vars(shape)["y"] = pool(rows)
+    run(replace(TINY, rows=30, batch=1))  # imports are not timed
+    theirs = seconds(partial(run, shape), repeats)
+    for model in ("logistic", LogisticRegression()):
+        mine = seconds(partial(ours, shape.X, shape.y, strategy, batch, model), 5)
+        compare(f"{strategy}, {rows:,} rows, {model}", mine, peer, theirs)
 
 
-def peer(name, n=BATCH, **options):
-    activeml(*pool(220), name, 1, **options)  # imports are not timed
-    return {"scikit-activeml": lambda X, y: activeml(X, y, name, n, **options)}
+def peers(_):
+    def peer(name, **options):
+        return "scikit-activeml", partial(activeml, name=name, **options)
 
-
-def margin(_):
-    peers = {"modAL": modal}
-    race("margin", 10**6, peers | peer("UncertaintySampling", method="margin_sampling"), repeats=3)
-
-
-def core_set(_):
-    race("core-set", 10**5, peer("CoreSet"), repeats=3)
-
-
-def badge(_):
-    race("badge", 10**5, peer("Badge"))
-
-
-def herding(_):
-    race("herding", 10**4, peer("MaxHerding"))
-
-
-def error_reduction(_):
-    race("error-reduction", 500, peer("MonteCarloEER", 1, method="log_loss"), n=1)
+    race("margin", 10**6, "modAL", partial(modal, model=LogisticRegression), repeats=3)
+    race("core-set", 10**5, *peer("CoreSet"), repeats=3)
+    race("badge", 10**5, *peer("Badge"))
+    race("herding", 10**4, *peer("MaxHerding"))
+    race("error-reduction", 500, *peer("MonteCarloEER", method="log_loss"), batch=1)
 
 
 def million(_):
@@ -107,7 +78,7 @@ def million(_):
         time = seconds(lambda: ours(X, answers, name, model=None, goal=goal), 1)
         print(f"{name:20} {time:6.2f} s {peak_megabytes() - before:5.0f} MB", flush=True)
 
-    for name in wn.strategies.NAMES:
+    for name in filter(wanted, wn.strategies.NAMES):
         process = multiprocessing.get_context("fork").Process(target=one, args=(name,))
         process.start()
         process.join()
@@ -171,5 +142,4 @@ def samples(_):
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    parts = (margin, core_set, badge, herding, error_reduction, million, shortlists, samples)
-    main(__doc__, {part.__name__.replace("_", "-"): part for part in parts})
+    main(__doc__, {part.__name__: part for part in (peers, million, shortlists, samples)})
