@@ -118,13 +118,16 @@ class AdaptiveProcess(Process):
         return low - more, high + more
 
     def disagreement(self, X: Features) -> Array:
-        """The variance of the results around each row, weighted by distance to the power -4."""
+        """The variance of the results around each row, weighted by distance to the power -4.
+
+        Rows that the model was conditioned on only take weight away, so they can only lower it.
+        """
         # Summed along the axes, so that a row which differs in one input counts as near.
         away = summed_distances(self.embed(X), self.posterior_.kernel.embed(self._Z)) + 1e-9
         weights = np.square(np.square(away.min(axis=1, keepdims=True) / away))
-        weights /= weights.sum(axis=1, keepdims=True)
-        y = self.y_ - self.y_.mean()
-        return np.maximum(weights @ y**2 - (weights @ y) ** 2, 0)
+        y, own = self.y_[: self._measured] - self.centre_, weights[:, : self._measured]
+        spread = own @ y**2 - (own @ y) ** 2 / (own.sum(axis=1) + 1e-300)
+        return np.maximum(spread, 0) / weights.sum(axis=1)
 
     def transformed(self, y: Array, slopes: Array, warm: Any = None, turn: bool = False) -> Self:
         """A model of the same rows with y in place of `y_`, where `slopes` is dy/dy_.
@@ -160,6 +163,7 @@ class AdaptiveProcess(Process):
 
     def _observe(self, Z: Features, y: Array, noise: Array) -> Self:
         super()._observe(Z, y, noise)
+        self._measured = len(y)
         if self.steps and not self.inputs_.sparse:
             smooth: Any = self.posterior_
             standard = (y - self.centre_) / self.scale_

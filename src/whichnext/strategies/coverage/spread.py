@@ -9,10 +9,12 @@ import numpy as np
 from whichnext.arrays import Array, Features, Positions, squared_distances, stack
 from whichnext.strategies.base import Selection, Strategy
 from whichnext.strategies.batch.nearest import Centres
-from whichnext.strategies.batch.shortlist import best, reference, weights_of
+from whichnext.strategies.batch.shortlist import best, filled, reference, weights_of
 from whichnext.strategies.context import Context
+from whichnext.strategies.random import Random
 
 OFFERED, COVERED = 1000, 500  # rows to choose among, and rows that stand for all
+MOST_PICKS = 2000  # the work grows with their square, and so many cover well at random
 EDGE = 6.0
 
 
@@ -23,6 +25,8 @@ class Spread(Strategy):
     needs_model = False
 
     def select(self, context: Context, n: int) -> Selection:
+        if n > MOST_PICKS:
+            return filled(context, self.select(context, MOST_PICKS), Random(), n)
         offered = _offered(context, max(OFFERED, 2 * n))
         rows, seen = context.candidates[offered], stack([context.pending, context.tried])
         design = (_Projections if context.domain.is_space else _Medoids)(context, rows, seen)
