@@ -131,9 +131,14 @@ def samples(_):
         with patch.object(committee, "SIFTED", size), patch.object(pointwise, "SHORTLIST", 64):
             tops.append(ours(X, X[:, 0] + np.sin(X[:, 1]), "committee-variance", 8, **job).scores)
     print(f"committee-variance: {tops[0].sum() / tops[1].sum():.2f} of the exact batch's score")
+    for size in (512, 4096):
+        sifted = patch.object(wn.strategies.GradientLength, "first_pass", size)
+        with sifted, patch.object(pointwise, "SHORTLIST", 64):
+            tops.append(ours(X, y, "gradient-length", 8, None).scores)
+    print(f"gradient-length: {tops[2].sum() / tops[3].sum():.2f} of the same")
     with patch.object(herding_module, "EXACT_ROWS", 512):
         sampled = removed("herding")
-    print(f"herding: removes {sampled / removed('herding'):.2f} of the same")
+    print(f"herding: removes {sampled / removed('herding'):.2f} of the exact batch's")
     for size in (512, 4096):
         with patch.object(density, "SAMPLE", (size, size)):
             picks.append(set(ours(X, y, "density:base=margin").ids))
