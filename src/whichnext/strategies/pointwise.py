@@ -89,12 +89,16 @@ class Pointwise(Strategy):
         believed, apart = context.believing_pending(), Apart(context, n)
         if len(left) > 2 * size:
             # The leaders may all be neighbours, which one pick makes worthless, so add others.
-            leaders, _ = self.leaders(believed.with_models("rough"), size)
+            leaders, rough = self.leaders(believed.with_models("rough"), size)
             others = context.candidates.sample(size // 2 if n > 1 else 0, context.rng)
             left = np.append(leaders, others[~np.isin(others, leaders)])
+            scores = self._again(
+                believed.among(left), np.pad(rough, (0, len(left) - len(rough)), "edge"), 1
+            )
+        else:
+            scores = self.rank(believed.among(left))
         positions: list[int] = []
         values: list[float] = []
-        scores = self.rank(believed.among(left))
         while len(positions) < n:
             # A large batch goes in growing groups, or its cost would grow as the cube of its size.
             count = max(1, len(positions) // 8) if len(positions) < MOST_CONDITIONED else n
