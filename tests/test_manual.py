@@ -55,7 +55,7 @@ def test_the_reference_names_every_option(command, capsys):
     assert main([command, "--help"]) == 0
     options = set(re.findall(r"^  (?:-\w, )?(--[a-z-]+)", capsys.readouterr().out, re.MULTILINE))
     reference = set(re.findall(r"--[a-z-]+", (ROOT / "docs" / "commands.md").read_text()))
-    assert options
+    assert "--help" in options
     assert not options - reference
 
 

@@ -18,7 +18,7 @@ def compare(
     *,
     strategy: Annotated[Names, option("--strategy", "NAME", "Repeat it to run several.")] = (),
     model: Annotated[Names, option("--model", "NAME", "Repeat it to run several.")] = (),
-    budget: Annotated[Number, option("--budget --labels", "N", "Labels in one replay.")] = None,
+    budget: Annotated[Number, option("--labels --budget", "N", "Labels in one replay.")] = None,
     batch: Annotated[Number, option("--batch -n", "N", "Labels in one step.")] = None,
     start: Annotated[Number, option("--start", "N", "Random labels to begin with.")] = None,
     repeats: Annotated[int, option("--repeats", "N", "Replays of each; 20 by default.")] = 20,

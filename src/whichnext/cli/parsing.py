@@ -55,6 +55,7 @@ class Command(click.Command):
         self.short_help = (self.help or "").partition("\n")[0]
         self._sections: dict[str, list[Word]] = {}
         call = self._bind(function, "Options")
+        self._sections["Options"].append(flag("--help", "Show this text."))
         self.callback = lambda **given: call(given)
 
     def _bind(self, function: Callable[..., Any], title: str) -> Callable[[dict[str, Any]], Any]:

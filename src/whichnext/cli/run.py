@@ -34,13 +34,11 @@ def run(
     ] = None,
     budget: Annotated[int | None, option("--budget", "N", "Stop at N evaluations.")] = None,
     max_cost: Annotated[Number, option("--max-cost", "AMOUNT", "Stop when it is spent.")] = None,
-    seconds: Annotated[
-        Number, option("--seconds --max-time", "S", "Start none after this.")
-    ] = None,
+    seconds: Annotated[Number, option("--max-time", "SECONDS", "Start none after this.")] = None,
     target: Annotated[Names, option("--target", "[COL=]VALUE", "Stop at this result.")] = (),
     quality: Annotated[Number, option("--quality", "Q", "Stop at this R² or accuracy.")] = None,
     validation: Annotated[
-        Path | None, option("--validation --validate", "FILE", "Rows to measure it on.")
+        Path | None, option("--validate", "FILE", "Rows to measure it on.")
     ] = None,
     patience: Annotated[int | None, option("--patience", "N", "Stop if N bring nothing.")] = None,
     workers: Annotated[int | None, option("--workers", "N", "Evaluations at once.")] = None,
@@ -74,7 +72,7 @@ def run(
                 validation=job.validation(validation, reading) if validation else None,
                 patience=patience,
                 workers=workers,
-                scheduler=scheduler,
+                executor=scheduler,
                 results=job.results,
                 noise=job.noise,
                 table=job.table,

@@ -34,7 +34,6 @@ def run(
     patience: int | None = None,
     workers: int | None = None,
     executor: Any = None,
-    scheduler: Any = None,
     results: str | Path | None = None,
     noise: Mapping[str, str] | None = None,
     table: pl.DataFrame | None = None,
@@ -54,8 +53,7 @@ def run(
             that, a regression is validated on its newest results.
         patience: stop after this many evaluations without progress.
         workers: how many evaluations run at once; in threads, unless there is an `executor`.
-        executor: a `concurrent.futures.Executor` to run them in.
-        scheduler: a Dask scheduler's address, or a client, to run them on.
+        executor: a `concurrent.futures.Executor`, a Dask client, or a Dask scheduler's address.
         results: a CSV file that holds each result before the next is asked for, and resumes.
         noise: for a goal, the name of the result that gives its standard deviation.
         table: a pool's rows by id, if the oracle needs columns that the learner lacks.
@@ -84,7 +82,7 @@ def run(
     path = learner.path if is_study else results
     with (
         nullcontext() if path is None else sole_runner(Path(path)),
-        hired(executor or scheduler, workers, isinstance(oracle, Command)) as crew,
+        hired(executor, workers, isinstance(oracle, Command)) as crew,
     ):
         if results is None:
             records = (StudyRecords if is_study else Records)(learner, noise, table)
