@@ -85,11 +85,26 @@ def test_an_exported_formula_is_known_by_its_values(run, shown, spelled):
     assert set(listed[0]["inputs"]) == {"temp", "charge"}
 
 
-def test_zeros_that_may_wait_for_a_measurement_are_refused_until_the_user_says(run):
+def test_zeros_that_only_lack_another_result_are_measured_and_named(run):
     export(lambda mass, _: (mass or 0) ** 0.5)
-    run("report runs.csv --maximize yield", 2)
+    assert "over 10 rows" in run("report runs.csv --maximize yield")
     assert "row 8, column 'yield'" in run.notes
-    assert "over 10 rows" in run("report runs.csv --maximize yield --ignore mass")
+
+
+@pytest.mark.parametrize(("zeros", "more"), [(3, ""), (9, "--space space.toml")])
+def test_runs_that_gave_nothing_to_weigh_are_measured(run, zeros, more):
+    mass = [2.2, *[None] * zeros, 3.1, 5.4, 4.0, 1.3]
+    columns = {"temp": np.linspace(40, 90, len(mass)), "mass": mass}
+    pl.DataFrame(columns | {"yield": [10 * (m or 0) for m in mass]}).write_csv("runs.csv")
+    Path("space.toml").write_text("[variables]\ntemp = {low = 40, high = 100}")
+    command = "suggest" if more else "report"
+    assert f"over {len(mass)} rows" in run(f"{command} runs.csv --maximize yield {more}")
+
+
+def test_a_control_run_is_measured(run):
+    rows = "0,0,,0\n1,5,91,40\n2,5,95,55\n3,9,93,20\n4,2,90,44\n"
+    Path("runs.csv").write_text(f"acid,base,purity,yield\n{rows}")
+    assert "over 5 rows" in run("report runs.csv --maximize yield")
 
 
 def test_a_lone_zero_that_lacks_another_result_is_measured(run):

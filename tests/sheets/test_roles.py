@@ -166,29 +166,47 @@ def answered(header, **own):
 @pytest.mark.parametrize(
     ("header", "results"),
     [
-        ("a,b,y", ""),
-        ("a,b,y,c,d", "c,d"),
-        ("a,b,Conversion (%),purity,y,c", "Conversion (%),purity,c"),
-        ("purity,a,y", ""),  # of a reagent, to judge by its place
-        ("purity,y", ""),
-        ("y,a,b,c", ""),
-        ("y,purity,a,b", "purity"),
-        ("a,y,b,c,d,e,f,g,h,i,j", ""),
+        ("a,b,y,Conversion (%),y_sd", "Conversion (%),y_sd"),
+        ("a,b,y,purity,c", "purity"),
         ("a,run_notes,b,y,c,d,e", "b,c,d,e"),
+        # One sign alone costs no input.
+        ("a,b,y,c,d", ""),
+        ("a,y,b,c", ""),
+        ("a,b,y,ionic strength", ""),
+        ("a,b,y,feed purity", ""),
+        ("a,b,purity,y", ""),
+        ("y,purity,a,b", ""),
+        ("a,y,purity,b,c", ""),
     ],
 )
 def test_other_results_are_told_by_place_and_name_where_every_row_is_answered(header, results):
     assert ",".join(sheet(answered(header)).named("result")) == results
 
 
-def test_the_goal_in_another_unit_is_a_result():
-    columns = answered("a,b,weighed,y", weighed=lambda c: (c["y"] * 2.5).round(2))
-    assert sheet(columns).named("result") == ["weighed"]
+@pytest.mark.parametrize(
+    ("header", "name", "role"),
+    [("a,b,y,c", "c", "result"), ("a,mass,b,y", "mass", "result"), ("a,b,y", "b", "number")],
+)
+@pytest.mark.parametrize("sign", ["multiple", "failed"])
+def test_a_results_cells_count_with_its_place_or_name(header, name, role, sign):
+    columns = answered(header)
+    if sign == "multiple":
+        columns[name] = (columns["y"] * 2.5).round(2)
+    else:
+        columns |= {name: [None, *columns[name][1:]], "y": ["failed", *"1" * 11]}
+    assert sheet(columns).roles[name] == role
 
 
-def test_a_column_that_only_failed_runs_lack_is_a_result():
-    columns = answered("b,a,y", b=lambda c: [None, *c["b"][1:]], y=lambda _: ["failed", *"1" * 11])
-    assert sheet(columns).named("result") == ["b"]
+def test_candidates_may_lack_a_multiple_of_the_goal():
+    columns = answered("a,b,y", b=lambda c: c["y"] * 4)
+    assert sheet(columns, candidates={"a": [1.5, 2.5]}).named("result") == ["b"]
+
+
+@pytest.mark.parametrize(("planned", "role"), [(99.5, "number"), (0, "result")])
+def test_untried_rows_may_share_one_value_of_an_input_named_like_a_result(planned, role):
+    columns = answered("a,purity,y", y=lambda c: [*c["y"][:8], *[None] * 4])
+    columns["purity"][8:] = planned
+    assert sheet(columns).roles["purity"] == role
 
 
 def test_a_pending_row_shows_that_a_column_after_the_goal_is_an_input():
@@ -202,12 +220,10 @@ def test_text_after_its_class_is_an_input():
     assert sheet(columns, "classify").roles["review"] == "text"
 
 
-def test_a_goal_amid_the_columns_is_refused_until_the_user_says_which_they_are():
-    columns = answered("a,y,b,c")
-    with pytest.raises(InputError, match=r"inputs or other results.*b, c"):
-        sheet(columns)
-    assert sheet(columns, use=["b"]).inputs.columns == ["a", "b", "c"]
-    assert sheet(columns, ignore=["b"]).inputs.columns == ["a", "c"]
+def test_inputs_after_the_goal_are_named():
+    columns = answered("a,b,y,c")
+    assert "--ignore 'c'" in sheet(columns).notes[0]
+    assert "--ignore" not in "".join(sheet(columns, use=["c"]).notes)
 
 
 def test_a_lone_candidate_shows_up_a_named_result_before_the_goal():

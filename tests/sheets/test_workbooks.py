@@ -57,6 +57,19 @@ def test_new_rows_go_below_with_the_formula_and_their_text_stays_text(run):
     assert cells["yield"].to_list() == ["pending"] * 3
 
 
+def test_formulas_filled_into_new_rows_can_be_read_back_unopened(run):
+    with xlsxwriter.Workbook("runs.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_row("A1", ["temp", "kelvin", "yield"])
+        for row, mass in enumerate(MASSES, 2):
+            sheet.write_row(f"A{row}", [10 * row, None, mass])
+            sheet.write_formula(f"B{row}", f"=A{row}+273", None, 10 * row + 273)
+    Path("space.toml").write_text("[variables]\ntemp = {low = 40, high = 100}")
+    run("suggest runs.xlsx --maximize yield --space space.toml -n 2 --out next.xlsx")
+    assert openpyxl.load_workbook("next.xlsx").active["B8"].value == "=A8+273"
+    assert "over 5 rows" in run("report next.xlsx --maximize yield")
+
+
 @pytest.mark.parametrize("footer", [False, True])
 def test_a_footer_is_never_written_over(run, footer):
     save(rows=5, footer=footer)

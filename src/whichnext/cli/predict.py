@@ -24,7 +24,6 @@ def predict(
     """Predict every unanswered row, with its uncertainty."""
     from whichnext.cli import output
     from whichnext.sheets import predicting, rounds, standing
-    from whichnext.sheets.opening import read_candidates, read_sheet
     from whichnext.study import Study, is_study, picks
 
     output.check_out(out, [file, candidates, space])
@@ -36,15 +35,8 @@ def predict(
         state = standing.assess(learner, study.name_of)
         output.note(*output.features(learner), *state.warnings, *state.lines)
     else:
-        sheet = read_sheet(
-            file,
-            aim,
-            columns,
-            reading,
-            candidates_sheet=candidates_sheet,
-            candidates=None if space else candidates,
-            space=space,
-            choosing=True,
+        sheet, rows = predicting.read(
+            file, aim, columns, reading, candidates, candidates_sheet, space
         )
         if out is not None:
             output.check_out(out, sheet.paths)
@@ -55,11 +47,7 @@ def predict(
         if predicting.is_large(sheet):
             count = predicting.write_in_parts(sheet, learner, level, out)
             return output.note(f"Wrote {count:,} predictions to {out}.")
-        if space and candidates:
-            rows = read_candidates(candidates, sheet.table, reading, candidates_sheet)
-            listing = predicting.predict_in_space(sheet, learner, rows, level)
-        else:
-            listing = predicting.predict(sheet, learner, level)
+        listing = predicting.predict(sheet, learner, level, rows)
     if out is None:
         return output.show_listing(listing, style)
     output.write_listing(listing, out, like)

@@ -40,9 +40,10 @@ def make_sheet(
         )
     goals = aim.parsed()
     measures = [goal.name for goal in goals if not goal.has_classes]
-    table = worked_out.with_stand_ins(table, measures, columns.ignore)
+    elsewhere = candidates is not None or space is not None
+    table = worked_out.with_stand_ins(table, measures, elsewhere)
     table = table.without_stand_ins([goal.name for goal in goals])
-    results = read_results(table, goals, labelled or candidates is not None or space is not None)
+    results = read_results(table, goals, labelled or elsewhere)
     table = table.without_stand_ins(other_results.waiting_formulas(table, results.untried))
     known = []
     if choosing and space is None:

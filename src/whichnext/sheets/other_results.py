@@ -9,8 +9,9 @@ import numpy as np
 import polars as pl
 
 from whichnext.arrays import Array
-from whichnext.sheets.placed_results import beside, placed_results
-from whichnext.tables import numbers, spelling
+from whichnext.sheets.placed_results import is_named_result, placed_results
+from whichnext.sheets.worked_out import is_multiple
+from whichnext.tables import formulas, numbers, spelling
 from whichnext.tables.table import Table
 
 FEWEST_UNTRIED = 3  # fewer may just lack a value, or share one by chance
@@ -37,20 +38,28 @@ def other_results(
     # Results stand together after the inputs. That decides where the cells say little.
     first = min(own.index(goal) for goal in goals)
     trailing = set(own[first:] if first else ())
-    leading = beside(tables[-1], kinds, own[first], own[:first][::-1])
+    named = {n for n in own if kinds.get(n) == "number" and is_named_result(n, own[first])}
     records = {name for name in own if _RECORD.fullmatch(spelling.fold(name))}
     offered, found = set(tables[0].columns) - set(goals), []
-    likelier = {*trailing, *records, *leading}
-    unlikely = _numbered(tables[0], untried) - likelier
+    unlikely = _numbered(tables[0], untried) - trailing - records - named
+
+    def is_alike(name: str) -> bool:
+        is_number = kinds.get(name) == "number"
+        return name in named or (is_number and is_multiple(tables[-1], own[first], name))
+
     for name in filter((offered - unlikely).__contains__, own):
         cells = _values([table.cells[name] for table in tables], kinds[name])
-        likely = name in likelier
-        if _waits(cells.filter(measured), cells.filter(untried), likely):
+        waiting = cells.filter(untried)
+        # A name alone says little: the untried rows may all have a reagent of one purity.
+        is_void = kinds[name] == "number" and not _has_values(waiting)
+        likely = name in trailing or name in records or (is_void and is_alike(name))
+        if _waits(cells.filter(measured), waiting, likely):
             found.append(name)
     # Any other column that the candidates lack is an input that was left out by mistake.
-    told = records | set(leading) | {name for name in kinds if kinds[name] == "date"}
+    lacking = [name for name in own if name not in offered and name not in goals]
+    told = records | {name for name in lacking if kinds[name] == "date" or is_alike(name)}
     told |= trailing if (trailing & offered).issubset(found) else set()
-    return [*found, *told.difference(offered, goals).intersection(own)]
+    return [*found, *told.intersection(lacking)]
 
 
 def waiting_formulas(table: Table, untried: Array) -> list[str]:
@@ -67,6 +76,10 @@ def _numbered(table: Table, untried: Array) -> set[str]:
         for name, cells in drawn.items()
         if 2 * sum(str(cell).lstrip("-")[:1].isdigit() for cell in cells) > len(cells)
     }
+
+
+def _has_values(cells: pl.Series) -> bool:
+    return not formulas.is_void(spelling.as_text(cells.drop_nulls())).all()
 
 
 def _waits(measured: pl.Series, untried: pl.Series, likely: bool) -> bool:

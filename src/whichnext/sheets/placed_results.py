@@ -1,28 +1,28 @@
 """Other results in a file whose every row is answered, where no untried row shows them up.
 
-Such a column would give the goal away, so the doubt goes against it: inputs come first in a sheet,
-and results stand together after them.
+Such a column would give the goal away. But a goal may stand anywhere and an input have any name,
+so it takes two of three signs: a place right after the goal, a result's name, a result's cells.
 """
 
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from itertools import takewhile
 
 from whichnext.arrays import Array
-from whichnext.errors import InputError
 from whichnext.sheets.worked_out import is_multiple
 from whichnext.tables import spelling
 from whichnext.tables.table import Table
 
 RUN_NOTES = "run_notes"  # `whichnext run` writes it between the inputs and the results
-MOST_RESULTS = 8  # more columns than this after the goal, and than before it, are features
-_SETTLED = ("use", "ignored", "category", "text", "image", "vector")
+_SPREAD = "(sd|std|stdev|std dev|se|sem|err|error|variance)"
+# The whole name: "ionic strength" and "feed purity" are inputs.
 _RESULT = re.compile(
-    r"\b(yield|conversion|selectivity|purity|impurity|ee|turnover|ton|tof|product|efficiency|"
-    r"strength|hardness|accuracy|loss|result|response|output|outcome|sd|std|stdev|y\d)\b"
+    r"(yield|conversion|selectivity|purity|impurity|impurities|ee|turnover|ton|tof|accuracy|"
+    rf"result|response|output|outcome|{_SPREAD})( (pct|percent|\w))?"
 )
+_AMOUNT = re.compile(r"\b(mass|weight|weighed|area|product|isolated)\b")  # what a yield comes from
 
 
 def placed_results(
@@ -31,48 +31,46 @@ def placed_results(
     """Those of the would-be inputs in `kinds`. `given` holds the roles that are settled."""
     place = {name: at for at, name in enumerate(table.columns)}
     goal = next(name for name in place if given.get(name) == "goal")
-    # Text, images and vectors are what is labelled, wherever they stand.
-    plain = [name for name in place if kinds.get(name) in ("number", "category", "date")]
-    after = [name for name in plain if place[name] > place[goal]]
-    others = [name for name in place if name in kinds or given.get(name) in _SETTLED]
-    before = [name for name in others if place[name] < place[goal]]
-    settled = [name for name in given if given[name] in _SETTLED and place[name] > place[goal]]
     if place.get(RUN_NOTES, len(place)) < place[goal]:
-        found = [name for name in plain if place[name] > place[RUN_NOTES]]
-    elif len({*after, *settled}) <= len(before):
-        found = [*beside(table, kinds, goal, before[::-1])[::-1], *after]
-    elif before and len(after) <= MOST_RESULTS and not settled:
-        raise InputError(
-            f"Every row of {table.name} has an answer, so it does not show whether the columns "
-            f"after {goal!r} are inputs or other results, which would give it away: "
-            f"{', '.join(after)}. Name the results with --ignore; if there are none, add "
-            f"--use {after[0]!r}."
-        )
-    else:  # the results come first
-        found = beside(table, kinds, goal, after)
-    if not measured.all():  # a failed run has its inputs, and no results
-        found += [n for n in plain if (table.cells[n].is_not_null().to_numpy() == measured).all()]
-    found = [name for name in dict.fromkeys(found) if name not in given]
+        return [name for name in kinds if place[name] > place[RUN_NOTES]]
+    used = [name for name in place if name in kinds or given.get(name) in ("category", "text")]
+    before = [name for name in used if place[name] < place[goal]]
+    after = [name for name in used[len(before) :] if name not in given]
+
+    def has_its_cells(name: str) -> bool:
+        """Those of the goal in another unit, or none in just the runs that failed."""
+        filled = table.cells[name].is_not_null().to_numpy()
+        if not measured.all() and (filled == measured).all():
+            return True
+        return kinds[name] == "number" and is_multiple(table, goal, name)
+
+    def has_its_name(name: str) -> bool:
+        return kinds[name] == "number" and is_named_result(name, goal)
+
+    after = after if len(after) <= len(before) else []  # or the goal stands among the inputs
+    found = list(takewhile(lambda name: has_its_name(name) or has_its_cells(name), after))
+    named = [n for n in kinds if n not in given and (has_its_name(n) or _AMOUNT.search(_words(n)))]
+    found += [name for name in named if name in before[1:] and has_its_cells(name)]
     if found:
         table.note(
-            f"Every row of {table.name} has an answer, so other results are told by their place "
-            f"and name. If one is known before a run, say so, as in --use {found[0]!r}."
+            f"Other results, to judge by their place, name and cells: {', '.join(found[:20])}. "
+            f"If one is known before a run, say so: --use {found[0]!r}."
+        )
+    nearest = [name for name in before[-1:] if name in named and has_its_name(name)]
+    if doubtful := [name for name in (*nearest, *after) if name not in found]:
+        table.note(
+            f"Inputs that stand where results often do: {', '.join(doubtful[:20])}. If one is "
+            f"known only once a run is done, it flatters the model: add --ignore {doubtful[0]!r}."
         )
     return found
 
 
-def beside(table: Table, kinds: Mapping[str, str], goal: str, names: Sequence[str]) -> list[str]:
-    """Going outwards from the goal, the columns that look like results. The last never does."""
-
-    def is_result(name: str) -> bool:
-        title, aim = _words(name), _words(goal)
-        is_named = bool(_RESULT.search(title)) or (len(aim) > 3 and aim in title)
-        return kinds.get(name) == "number" and (is_named or is_multiple(table, goal, name))
-
-    return list(takewhile(is_result, names[:-1]))
+def is_named_result(name: str, goal: str) -> bool:
+    """As `Conversion (%)` is, or `yield_sd` beside `yield`."""
+    title, aim = _words(name), re.escape(_words(goal))
+    return bool(_RESULT.fullmatch(title) or re.fullmatch(f"{aim} {_SPREAD}|{_SPREAD} {aim}", title))
 
 
 def _words(name: str) -> str:
-    """Without a unit, and with a space at each end of each word."""
-    title = re.sub(r"[(\[].*", "", spelling.fold(name))
-    return " ".join(["", *re.findall(r"[^\W_]+", title), ""])
+    """Without a unit."""
+    return " ".join(re.findall(r"[^\W_]+", re.sub(r"[(\[].*", "", spelling.fold(name))))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -12,16 +13,40 @@ from whichnext.errors import ExhaustedError, InputError
 from whichnext.learner import Learner
 from whichnext.sheets import beforehand, forecasts, inputs
 from whichnext.sheets.folder import FolderSheet
+from whichnext.sheets.job import Aim, Columns
 from whichnext.sheets.listing import Listing
+from whichnext.sheets.opening import read_candidates, read_sheet
 from whichnext.sheets.sheet import Sheet
 from whichnext.tables import writer
+from whichnext.tables.options import Reading
 from whichnext.tables.table import Table
 
 PART_ROWS = 250_000  # of a folder, in memory at a time
 
 
-def predict(sheet: Sheet, learner: Learner, level: float = 0.9) -> Listing:
-    """For every row that is untried or pending."""
+def read(
+    file: Path,
+    aim: Aim,
+    columns: Columns,
+    reading: Reading,
+    candidates: Path | None,
+    candidates_sheet: str | None,
+    space: Path | None,
+) -> tuple[Sheet, Table | None]:
+    """The sheet, and the rows to predict if they are not its own, as with a space."""
+    own = None if space else candidates
+    more: dict[str, Any] = {"candidates": own, "candidates_sheet": candidates_sheet, "space": space}
+    sheet = read_sheet(file, aim, columns, reading, choosing=True, **more)
+    if space and candidates:
+        return sheet, read_candidates(candidates, sheet.table, reading, candidates_sheet)
+    return sheet, None
+
+
+def predict(sheet: Sheet, learner: Learner, level: float, rows: Table | None = None) -> Listing:
+    """For `rows`, or else every row of the sheet that is untried or pending."""
+    if rows is not None:
+        rows = inputs.renamed(rows, sheet.table, sheet.named("goal"))
+        return predict_rows(learner, rows, inputs.in_space(rows, sheet.space, {})[1], level)
     ids = np.append(np.arange(sheet.offset), _own(sheet))
     if not len(ids):
         raise ExhaustedError(
@@ -31,10 +56,8 @@ def predict(sheet: Sheet, learner: Learner, level: float = 0.9) -> Listing:
     return _listing(sheet, learner, ids, level)
 
 
-def predict_in_space(sheet: Sheet, learner: Learner, rows: Table, level: float = 0.9) -> Listing:
-    """For the rows of another file, which the sheet's space encodes."""
-    rows = inputs.renamed(rows, sheet.table, sheet.named("goal"))
-    typed = inputs.in_space(rows, sheet.space, {})[1]
+def predict_rows(learner: Learner, rows: Table, typed: pl.DataFrame, level: float) -> Listing:
+    """For the rows of another file, whose inputs are `typed`."""
     expected = forecasts.predictions(learner, learner.source.encode(typed), level)
     places = pl.DataFrame({"row": rows.rows})
     return Listing(np.arange(len(rows)), places, rows.cells, typed, expected, level)

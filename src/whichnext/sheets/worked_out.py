@@ -15,7 +15,7 @@ import polars as pl
 
 from whichnext.arrays import Array
 from whichnext.errors import InputError
-from whichnext.tables import formulas, numbers, spelling
+from whichnext.tables import formulas, numbers
 from whichnext.tables.spelling import FAILED, PENDING
 from whichnext.tables.table import Table
 
@@ -23,21 +23,26 @@ ROWS, COLUMNS = 200, 20  # among which a formula is looked for
 ROUNDING = 0.01  # how far a number as shown may be from its formula's value, as a share
 
 
-def with_stand_ins(table: Table, goals: Sequence[str], ignored: Sequence[str]) -> Table:
-    """Marks such cells in the goals, and then in other columns that wait in the same rows."""
+def with_stand_ins(table: Table, goals: Sequence[str], elsewhere: bool) -> Table:
+    """Marks such cells in the goals, and then in other columns that wait in the same rows.
+
+    `elsewhere` says that the candidates come from another file or a space.
+    """
     if table.separator is None and table.sheet is None:  # Parquet has no formulas
         return table
     found = dict(table.stand_ins)
-    unknown = [
-        name for name in table.columns if name not in found and table.cells[name].dtype == pl.String
-    ]
+    unknown = [n for n in table.columns if n not in found and table.cells[n].dtype == pl.String]
     for name in filter(unknown.__contains__, goals):
-        waiting, gaps = _waiting(table, name)
-        if not waiting.any() and not any(spelling.find(gap, ignored) for gap in gaps):
-            _refuse_doubtful(table, name, gaps)
-        elif waiting.any():
+        waiting, doubtful = _waiting(table, name, elsewhere)
+        if doubtful.any():
+            table.note(
+                f"{table.cell(int(doubtful.argmax()), name)} lacks a number that other rows have. "
+                f"Such zeros ({doubtful.sum():,}) count as measured. If a formula made them in "
+                "untried rows, empty them or give the xlsx file."
+            )
+        if waiting.any():
             others = [n for n in unknown if formulas.is_void(table.cells[n].filter(waiting)).all()]
-            found |= {other: _waiting(table, other)[0] for other in others}
+            found |= {other: _waiting(table, other, elsewhere)[0] for other in others}
     return replace(table, stand_ins=found)
 
 
@@ -47,13 +52,13 @@ def is_multiple(table: Table, name: str, of: str) -> bool:
     return len(values) == 2 and _is_product(values[name], values[of], [])
 
 
-def _waiting(table: Table, name: str) -> tuple[Array, list[str]]:
-    """The rows where this column surely waits, and the measurements that its zeros lack."""
+def _waiting(table: Table, name: str, elsewhere: bool) -> tuple[Array, Array]:
+    """The rows where this column surely waits, and those where it may."""
     cells = table.cells[name]
-    void = formulas.is_void(cells)
+    void, none = formulas.is_void(cells), np.zeros(len(cells), dtype=bool)
+    if not void.any():
+        return none, none
     measured = cells.str.contains(r"\d").fill_null(False).to_numpy() & ~void
-    if not void.any() or not measured.any():
-        return np.zeros_like(void), []
     usual = [
         column
         for column, known in zip(table.cells, table.cells.filter(measured), strict=True)
@@ -61,17 +66,26 @@ def _waiting(table: Table, name: str) -> tuple[Array, list[str]]:
     ]
     lacking = {c.name: void & c.is_null().to_numpy() for c in usual if c.filter(void).has_nulls()}
     if not lacking:
-        return np.zeros_like(void), []
-    waiting = np.any(list(lacking.values()), axis=0) & ~formulas.is_zero(cells)
-    # The formula was also filled down into rows that hold nothing else.
+        return none, none
+    gapped = np.any(list(lacking.values()), axis=0)
+    waiting = gapped & ~formulas.is_zero(cells)
+    # The formula was also filled down into rows that hold nothing else. A control run has zeros.
     texts = table.cells.filter(void).cast(pl.String)
-    waiting[void] |= np.all([formulas.is_void(c) | c.is_null().to_numpy() for c in texts], axis=0)
-    if not cells.has_nulls():  # where untried rows are left empty, a 0 was more likely typed
-        names = [name, *lacking, *(column.name for column in usual)][:COLUMNS]
-        values = _numbers(table, np.flatnonzero(measured), dict.fromkeys(names))
-        if read := _sources(values, name, list(lacking)):
-            return waiting | np.all([lacking[source] for source in read], axis=0), []
-    return waiting, list(lacking)
+    empty = np.array([column.is_null().to_numpy() for column in texts])
+    bare = (empty | [formulas.is_void(column) for column in texts]).all(axis=0)
+    waiting[void] |= bare & (2 * empty.sum(axis=0) > texts.width - 1)
+    zeros = gapped & ~waiting
+    # A run that gave nothing also has a 0 and nothing weighed. Untried rows come last, or are the
+    # most; and where others are left empty, a 0 was more likely typed.
+    are_last = zeros.argmax() > np.flatnonzero(~gapped & cells.is_not_null().to_numpy()).max()
+    are_most = not elsewhere and zeros.sum() > measured.sum()
+    if cells.has_nulls() or zeros.sum() < formulas.FEWEST_ALIKE or not (are_last or are_most):
+        return waiting, none
+    names = [name, *lacking, *(column.name for column in usual)][:COLUMNS]
+    values = _numbers(table, np.flatnonzero(measured), dict.fromkeys(names))
+    if read := _sources(values, name, list(lacking)):
+        return waiting | np.all([lacking[source] for source in read], axis=0), none
+    return waiting, zeros
 
 
 def _sources(values: Mapping[str, Array], name: str, among: Sequence[str]) -> list[str]:
@@ -82,22 +96,6 @@ def _sources(values: Mapping[str, Array], name: str, among: Sequence[str]) -> li
         if _is_product(values[name], np.nansum([values[part] for part in read], axis=0), others):
             return read
     return []
-
-
-def _refuse_doubtful(table: Table, name: str, gaps: Sequence[str]) -> None:
-    """A 0 may rightly lack a purity. Several at the end of a table look like runs not yet done."""
-    cells = table.cells[name]
-    for gap in gaps:
-        zeros = formulas.is_zero(cells) & table.cells[gap].is_null().to_numpy()
-        others = np.flatnonzero(cells.is_not_null().to_numpy() & ~zeros)
-        stand_out = zeros.argmax() > others.max() or zeros.sum() > len(others)
-        if zeros.sum() >= formulas.FEWEST_ALIKE and stand_out:
-            why = (
-                f"may come from a formula that waits for the empty {gap!r}, and so may "
-                f"{zeros.sum() - 1:,} more. If they are not measured, empty them or give the xlsx "
-                f"file. If they are results, add --ignore {gap!r}."
-            )
-            table.refuse(pl.Series(zeros), name, why)
 
 
 def _numbers(table: Table, rows: Array, names: Iterable[str]) -> dict[str, Array]:

@@ -69,7 +69,7 @@ def usual_unit(cells: pl.Series) -> str:
 
 
 def has_percent(cells: pl.Series) -> bool:
-    if cells.dtype != pl.String or not cells.str.contains("%", literal=True).any():
+    if cells.dtype != pl.String or not cells.str.contains("[%％]").any():
         return False
     return usual_unit(cells).strip() == "%"
 

@@ -54,6 +54,8 @@ def with_pending(
     book.save(buffer := io.BytesIO())
     # openpyxl drops what formulas last showed, and only a spreadsheet program can work it out.
     values = {title: old.results(title) for title in (own.title for own in book.worksheets)}
+    new_cells = [cell.coordinate for row in added for cell in sheet.cells[row]]
+    values[sheet.cells.title] |= dict.fromkeys(new_cells, ("str", ""))
     values[sheet.cells.title] |= dict.fromkeys(marked, ("str", PENDING))
     return xlsx.Archive(buffer.getvalue(), table.name).with_results(values)
 

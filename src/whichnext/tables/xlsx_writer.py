@@ -43,7 +43,6 @@ def workbook_bytes(frame: pl.DataFrame, comma: bool, as_text: Collection[str]) -
             for row, cell in enumerate(column, 1):
                 value, code = cell_value(cell, comma, is_text)
                 if isinstance(value, str):
-                    limits.check("A workbook", "characters a cell", len(value), 32767, "Write CSV.")
                     sheet.write_string(row, place, value, style(usual))
                 elif value is not None:
                     sheet.write(row, place, value, style(code or (usual and "General")))
@@ -58,6 +57,7 @@ def cell_value(cell: Any, comma: bool, is_text: bool) -> tuple[Any, str]:
         return str(cell), ""
     if not isinstance(cell, str):
         return cell, ""
+    limits.check("A workbook", "characters a cell", len(cell), 32767, "Write CSV.")
     if not is_text and (date := _DATE.fullmatch(cell)):
         with suppress(ValueError):  # 30 February stays text
             return datetime.fromisoformat(cell), "yyyy-mm-dd" + " hh:mm:ss" * bool(date[1])
