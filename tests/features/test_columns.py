@@ -99,3 +99,11 @@ def test_a_wrong_vector_is_named(wrong):
     frame = pl.DataFrame({"v": ["[1, 2]", "[3 4]", wrong]})
     with pytest.raises(InputError, match=r"'v'.*position 2"):
         Encoder.fit([frame], Encoding(embeddings=["v"])).transform(frame)
+
+
+def test_texts_without_words_and_no_texts_at_all_have_no_features():
+    encoder = fit(Encoding(text=["t"], text_model="tfidf"), t=["?!", None, "", "a b"])
+    frame = pl.DataFrame({"t": ["?!", None, "c", "b"]})
+    assert encoder.transform(frame).toarray().tolist() == [[0, 0], [0, 0], [0, 0], [0, 1]]
+    assert encoder.transform(frame[:0]).shape == (0, 2)
+    assert not fit(Encoding(text=["t"], text_model="tfidf"), t=["?!"]).transform(frame).nnz

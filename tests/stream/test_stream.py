@@ -13,7 +13,7 @@ from sklearn.pipeline import make_pipeline
 
 import whichnext as wn
 from whichnext.errors import FitError, IncompatibleError, InputError
-from whichnext.models.scikit.online import quick_probabilities
+from whichnext.models.scikit.shortcuts import quick_probabilities
 from whichnext.strategies import Pointwise
 from whichnext.stream.drift import Watch
 from whichnext.stream.gates import BudgetGate
@@ -299,3 +299,11 @@ def test_a_long_calm_stream_seldom_raises_an_alarm_and_a_change_still_does():
         watch.check(at, mistake)
     assert watch.alarms == 0
     assert any(watch.check(100_000 + at, at % 3 > 0) for at in range(40))
+
+
+def test_a_long_chunk_passes_the_gate_as_its_rows_would_one_by_one():
+    rng = np.random.default_rng(0)
+    scores = (rng.random(20_000) * np.repeat([1, 0.2, 3, 1], 5000)).round(2)
+    whole, single = (BudgetGate(0.1, 0.01, np.random.default_rng(1)) for _ in range(2))
+    expected = [at for at in range(len(scores)) if len(single.admit(scores[at : at + 1]))]
+    assert whole.admit(scores).tolist() == expected

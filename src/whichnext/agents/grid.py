@@ -57,13 +57,15 @@ class GridWorld:
         self.start = self._at = self.state[start]
         self._steps, self._rng = 0, np.random.default_rng(0)
 
-    def reset(self, *, seed: int | None = None) -> tuple[int, dict[str, Any]]:
+    def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[int, dict[str, Any]]:
         if seed is not None:
             self._rng = np.random.default_rng(seed)
         self._at, self._steps = self.start, 0
         return self._at, {}
 
     def step(self, action: int) -> tuple[int, float, bool, bool, dict[str, Any]]:
+        if action not in range(len(MOVES)):
+            raise InputError(f"An action is 0 to 3, for {ARROWS}, not {action!r}.")
         left = self._rng.random()
         for outcome in self.P[self._at][action]:
             if (left := left - outcome[0]) < 0:

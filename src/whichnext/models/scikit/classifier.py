@@ -11,7 +11,7 @@ from whichnext.arrays import Array, Features
 from whichnext.errors import FitError
 from whichnext.models.base import Setting, prepared
 from whichnext.models.linear.logistic import class_penalty, linear_logits, softmax
-from whichnext.models.scikit import introspect, online
+from whichnext.models.scikit import introspect, shortcuts
 from whichnext.models.scikit.adapter import Adapter
 
 
@@ -65,13 +65,14 @@ class Classifier(Adapter):
 
     def _ask_members(self, Z: Features) -> Array:
         known = self._final.classes_
+        # Most ensembles give their members class codes, but AdaBoost gives the names.
+        named = type(self._final).__name__.startswith("AdaBoost")
 
-        def ask(member: Any, Z: Features) -> Array:
-            # Most ensembles give their members class codes, but AdaBoost gives the names.
-            named = type(self._final).__name__.startswith("AdaBoost")
-            columns = np.searchsorted(known, member.classes_) if named else member.classes_
-            p = np.zeros((Z.shape[0], len(known)))
-            p[:, columns.astype(int)] = _probabilities(member, Z)
+        def ask(member: Any, Z: Features, **unchecked: bool) -> Array:
+            p = member.predict_proba(Z, **unchecked) if unchecked else _probabilities(member, Z)
+            if p.shape[1] < len(known):
+                columns = np.searchsorted(known, member.classes_) if named else member.classes_
+                p = p @ np.eye(len(known))[columns.astype(int)]
             return self._in_our_order(p)
 
         return introspect.ask_members(self._final, Z, ask)
@@ -98,11 +99,13 @@ def _labels(names: Array) -> Array:
 
 def _probabilities(estimator: Any, X: Features) -> Array:
     """Its own, or else the softmax of its decision values, or else its vote."""
-    if (quick := online.quick_probabilities(estimator, X)) is not None:
+    if (quick := shortcuts.quick_probabilities(estimator, X)) is not None:
         return quick
     if (own := getattr(estimator, "predict_proba", None)) is not None:
         return np.asarray(own(X), dtype=float)
     if not hasattr(estimator, "decision_function"):
         return (estimator.predict(X)[:, None] == estimator.classes_).astype(float)
-    values = np.array(estimator.decision_function(X), dtype=float).reshape(X.shape[0], -1)
+    if (values := shortcuts.quick_values(estimator, X)) is None:
+        values = estimator.decision_function(X)
+    values = np.array(values, dtype=float).reshape(X.shape[0], -1)
     return softmax(np.hstack([0 * values, values]) if values.shape[1] == 1 else values, axis=1)

@@ -13,6 +13,7 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import FeatureUnion, Pipeline
 from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder
+from sklearn.utils import check_array
 
 from whichnext.arrays import Array, Features, Positions, dense, is_sparse
 
@@ -20,11 +21,13 @@ _ENCODERS = (
     "ColumnTransformer", "CountVectorizer", "HashingVectorizer", "OneHotEncoder", "OrdinalEncoder",
     "TargetEncoder", "TableVectorizer", "SimpleImputer", "KNNImputer", "IterativeImputer",
 )  # fmt: skip
-_AVERAGES = (
+_FORESTS = (
     ensemble.RandomForestClassifier, ensemble.RandomForestRegressor, ensemble.ExtraTreesClassifier,
-    ensemble.ExtraTreesRegressor, ensemble.BaggingClassifier, ensemble.BaggingRegressor,
-    ensemble.VotingClassifier, ensemble.VotingRegressor, ensemble.AdaBoostClassifier,
-    ensemble.AdaBoostRegressor,
+    ensemble.ExtraTreesRegressor,
+)  # fmt: skip
+_AVERAGES = (
+    *_FORESTS, ensemble.BaggingClassifier, ensemble.BaggingRegressor, ensemble.VotingClassifier,
+    ensemble.VotingRegressor, ensemble.AdaBoostClassifier, ensemble.AdaBoostRegressor,
 )  # fmt: skip
 
 
@@ -123,8 +126,15 @@ def member_weights(final: Any) -> Array | None:
     return None if weights is None else weights[: len(final.estimators_)]
 
 
-def ask_members(final: Any, Z: Features, ask: Callable[[Any, Features], Array]) -> Array:
+def is_forest(final: Any) -> bool:
+    return type(final) in _FORESTS
+
+
+def ask_members(final: Any, Z: Features, ask: Callable[..., Array]) -> Array:
     """`ask(member, its columns of Z)` for each member of a fitted ensemble."""
+    if is_forest(final):  # each tree would check and convert the rows again
+        Z = check_array(Z, "csr", dtype=np.float32, ensure_all_finite="allow-nan")
+        return np.stack([ask(tree, Z, check_input=False) for tree in final.estimators_])
     if not isinstance(final, ensemble.VotingClassifier | ensemble.VotingRegressor):
         Z = Z if is_sparse(Z) else np.asarray(Z)
     columns = getattr(final, "estimators_features_", None)

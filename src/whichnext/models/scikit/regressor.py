@@ -10,7 +10,7 @@ import numpy as np
 from whichnext.arrays import Array, Features
 from whichnext.models.base import Setting, prepared
 from whichnext.models.ensemble import members
-from whichnext.models.scikit import introspect
+from whichnext.models.scikit import introspect, shortcuts
 from whichnext.models.scikit.adapter import Adapter
 
 
@@ -33,7 +33,10 @@ class Regressor(Adapter):
             mean, deviation = self._ask(self._with_deviation, X).T
             variance = np.maximum(deviation**2 - (self._own_noise or 0), 0)
             return self._ours(mean), abs(self._unit) * np.sqrt(variance)
-        mean = self._ours(np.ravel(self._ask(self.estimator_.predict, X)))
+        if return_std and introspect.is_forest(self._final) and introspect.has_members(self._final):
+            each = self.predict_members(X)
+            return each.mean(axis=0), members.spread(each)
+        mean = self._ours(np.ravel(self._ask(self._values, X)))
         return (mean, members.spread(self.predict_members(X))) if return_std else mean
 
     @cached_property
@@ -46,11 +49,17 @@ class Regressor(Adapter):
             self, *self._data, lambda fold, X: (self if bagged else fold).predict(X, True)[1]
         )
 
+    def _values(self, Z: Features) -> Array:
+        quick = shortcuts.quick_values(self.estimator_, Z)
+        return self.estimator_.predict(Z) if quick is None else quick
+
     def _with_deviation(self, Z: Features) -> Array:
         return np.column_stack(self._final.predict(self._through_steps(Z), return_std=True))
 
     def _ask_members(self, Z: Features) -> Array:
-        return self._ours(introspect.ask_members(self._final, Z, lambda one, Z: one.predict(Z)))
+        return self._ours(
+            introspect.ask_members(self._final, Z, lambda one, Z, **how: one.predict(Z, **how))
+        )
 
     def _target(self, y: Array) -> Array:
         return (y - self._level) / self._unit
