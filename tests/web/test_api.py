@@ -240,3 +240,10 @@ def test_warming_up_encodes_the_rows_and_changes_nothing(texts, monkeypatch):
     monkeypatch.setattr(Encoder, "fit", None)
     assert texts.source.features(np.arange(3)).shape[0] == 3
     assert texts.path.read_bytes() == before
+
+
+def test_a_named_strategy_is_not_overridden_by_spares(texts):
+    texts.tell(range(6), ["fruit", "car", "sea"] * 2)
+    assert queue.refill(texts, 1)
+    texts.edit(strategy="random")
+    assert queue.refill(texts, 1) == []

@@ -243,3 +243,14 @@ def test_every_screen_fits_a_phone_and_follows_a_dark_scheme(visit, texts):
         assert box["x"] + box["width"] <= 360 >= page.evaluate("document.body.scrollWidth")
         assert page.locator("nav").bounding_box()["height"] < 60
     expect(page.locator(".card").first).to_have_css("background-color", "rgb(27, 33, 43)")
+
+
+def test_the_form_guesses_classes_given_as_numbers_and_advises_in_its_own_words(visit, tmp_path):
+    rows = "".join(f"{i},{i * 7 % 11},{i * 5 % 13},{i % 3}\n" for i in range(20))
+    (tmp_path / "runs.csv").write_text(f"temp,time,yield,class\n{rows}")
+    choose(page := visit(), "Choose a file", tmp_path / "runs.csv")
+    expect(page.get_by_label("Goal", exact=True)).to_have_value("classify")
+    page.get_by_label("Goal", exact=True).select_option("maximize")
+    page.get_by_label("Column", exact=True).select_option("time")
+    expect(page.locator("main")).to_contain_text("choose “")
+    expect(page.locator("main")).not_to_contain_text("--")

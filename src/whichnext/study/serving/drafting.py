@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
@@ -40,17 +41,17 @@ class Choices:
 
 class Draft:
     def __init__(self, data: bytes, name: str) -> None:
-        self._data, self.name = data, name
-        self._tables: dict[Reading, Table] = {}
+        self.name = name
+        self._read = lru_cache(1)(lambda reading: read_table(data, (), reading, name))
+        self._without_goal = lru_cache(1)(self._plain_columns)
 
     def describe(self, choices: Choices) -> dict[str, Any]:
         """How the file reads under these choices, and the "problem" with them, if there is one."""
         found: dict[str, Any] = {"columns": [], "notes": [], "problem": None, "proposal": None}
         try:
             table = self._table(choices.reading)
-            none = np.zeros(len(table), dtype=bool)
             found |= {"rows": len(table), "notes": list(table.notes)}
-            found["columns"] = _columns(table, roles.infer([table], {}, none, none))
+            found["columns"] = self._without_goal(choices.reading)
             found["guess"] = _guess(found["columns"])
             if choices.goals:
                 sheet = self._sheet(choices, choosing=True)
@@ -75,12 +76,15 @@ class Draft:
         return Study.from_sheet(path, sheet, classes=choices.classes, by=by)
 
     def _table(self, reading: Reading) -> Table:
-        if reading not in self._tables:
-            self._tables = {reading: read_table(self._data, (), reading, self.name)}
-        table = self._tables[reading]
+        table = self._read(reading)
         if not len(table):
             raise InputError(f"{self.name} has no rows. It needs a header and at least one row.")
         return replace(table, notes=list(table.notes))
+
+    def _plain_columns(self, reading: Reading) -> list[dict[str, Any]]:
+        table = self._table(reading)
+        none = np.zeros(len(table), dtype=bool)
+        return _columns(table, roles.infer([table], {}, none, none))
 
     def _sheet(self, choices: Choices, choosing: bool) -> Sheet:
         aim = Aim(choices.goals, choices.require)
@@ -109,6 +113,8 @@ def _columns(table: Table, found: Any) -> list[dict[str, Any]]:
 
 def _guess(columns: list[dict[str, Any]]) -> dict[str, str | None]:
     """The likeliest goal: the last of the emptiest columns. None stands for a column to add."""
+    if spelling.fold(last := columns[-1]["name"]) in ("class", "label"):  # even if it is numbers
+        return {"column": last, "kind": "classify"}
     if all(column["role"] in ("text", "image", "id", "notes") for column in columns):
         return {"column": None, "kind": "classify"}
     likely = [c for c in columns if c["role"] in ("number", "category")]

@@ -23,7 +23,8 @@ ACTION = "queue"
 def refill(study: Study, n: int) -> list[int]:
     """Ask for n more rows and queue them. Gives spares, for when those run out."""
     picks.suggest(study, n, action=ACTION, also=_enqueue)
-    return [] if study.settings.space else untried.spares(study.learner())
+    settings = study.settings  # spares would override a strategy that the user has named
+    return [] if settings.space or settings.strategy else untried.spares(study.learner())
 
 
 def audit(study: Study, n: int) -> int:

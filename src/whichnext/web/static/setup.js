@@ -56,6 +56,14 @@ const READING = {
   ],
 };
 
+/** Advice that names an option of the command, as the choice that this screen has for it. */
+const inPageWords = (text) =>
+  OVERRULE.reduce(
+    (said, [key, words]) =>
+      said.replace(RegExp(`(add |use )?--${key} (?=['"])`, "g"), `choose “${words}” for `),
+    text,
+  );
+
 const step = (at, title, ...content) =>
   h("section.card.stack", h("h2.step", h("b", at), title), content);
 
@@ -116,14 +124,15 @@ export async function setup(upload, filename, started, back) {
     go.disabled = Boolean(missing || found.problem);
     classField.hidden = !goals?.hasClasses();
     options.open ||= /--(sheet|encoding|decimal|dates)/.test(found.problem);
-    fill(problem, found.problem ? failure(found.problem) : missing && notice("", missing));
+    const trouble = found.problem && failure(inPageWords(found.problem));
+    fill(problem, trouble || (missing && notice("", missing)));
     if (!found.columns?.length) return;
     fill(rows, count(found.rows, "row"));
     const focused = document.activeElement.ariaLabel;
     fill(
       columnPlace,
       columnTable(found, overruled, plan),
-      found.notes.map((note) => notice(".warn", note)),
+      found.notes.map((note) => notice(".warn", inPageWords(note))),
     );
     [...columnPlace.querySelectorAll("select")].find((one) => one.ariaLabel === focused)?.focus();
     if (found.counts) where(found);
