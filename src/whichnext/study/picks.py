@@ -91,15 +91,15 @@ def predictions(
     """Forecasts for the rows that have no answer, or for those of another file."""
     learner = study.learner()
     if candidates is not None:
+        from whichnext.sheets.predicting import predict_rows
+
         layout = study.layout
         table = read_table(candidates, list(layout.inputs), reading)
         typed = pl.DataFrame(
             inputs.read_column(table, table.column(own), layout.roles[own]).alias(theirs)
             for own, theirs in layout.inputs.items()
         )
-        expected = forecasts.predictions(learner, learner.source.encode(typed), level)
-        places = pl.DataFrame({"row": table.rows})
-        return Listing(np.arange(len(table)), places, table.cells, typed, expected, level)
+        return predict_rows(learner, table, typed, level)
     history = learner.history
     ids = np.delete(np.arange(len(learner.source)), sorted_ids({*history.answers, *history.failed}))
     if not len(ids):
