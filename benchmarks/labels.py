@@ -53,6 +53,7 @@ KINDS = {
         {
             "steps": ("adaptive", None),
             "adaptive": ("gp", None),
+            "local": (None, "variance-reduction:shortlist=256"),
             "variance-reduction": (None, "max-variance"),
         },
     ),

@@ -9,7 +9,7 @@ from whichnext.strategies import Strategy
 _STRATEGIES = {
     "classify": "frontier",
     "find": "likeliest",
-    "regress": "variance-reduction:shortlist=256",
+    "regress": "variance-reduction:shortlist=256,local=true",
     "optimise": "focused-ei",
     "several": "hypervolume",
 }

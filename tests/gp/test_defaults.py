@@ -74,6 +74,17 @@ def test_a_blend_with_steps_leaves_one_out_as_brute_force_does():
     assert model.condition(X[:3] + 0.02).predict(X) == pytest.approx(model.predict(X))
 
 
+def test_picks_lean_to_where_the_model_has_been_wrong():
+    X = np.random.default_rng(0).random((800, 2))
+    y = X[:, 1] + (X[:, 0] > 0.5) * np.sin(25 * X[:, 0]) * np.sin(25 * X[:, 1])
+    wavy = []
+    for strategy in (None, "variance-reduction:shortlist=256"):
+        learner = wn.Learner(X, "regress", strategy=strategy)
+        learner.tell(range(80), y[:80])
+        wavy.append((learner.ask(30).rows[:, 0] > 0.5).sum())
+    assert wavy[0] >= wavy[1] + 5
+
+
 @pytest.mark.parametrize("rows", [15, 60])
 def test_intervals_cover_nine_in_ten(rows):
     covered = []

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from whichnext.arrays import Array, Features, Scorer, Scores, stack, take
+from whichnext.arrays import Array, Features, Scorer, Scores, squared_distances, stack, take
 from whichnext.errors import InputError, check_count, check_range, unknown
 from whichnext.models.linear.leverage import Span
 from whichnext.strategies.base import Selection, Strategy
@@ -19,6 +19,8 @@ from whichnext.strategies.coverage.lcmd import LCMD
 
 CRITERIA = ("integrated", "d-optimal")
 MOST_PICKS = 400  # the work grows with their cube, so any more are spread by `LCMD`
+MOST_JUDGED = 4000  # results; with more, `local` is left out
+WORST = 10.0  # one error counts for at most this many typical ones
 MOST_PENDING = 2000  # likewise, the design allows for the latest of these only
 
 
@@ -31,11 +33,13 @@ class VarianceReduction(Strategy):
         criterion: "integrated" scores the fall in mean variance over the open rows; "d-optimal"
             scores the leverage h, since a pick multiplies det(FᵀF + ridge·I) by 1 + h.
         shortlist: the most rows to choose among, and to average over.
+        local: in the mean, weigh each row by the leave-one-out errors of the results near it.
     """
 
     criterion: str = "integrated"
     ridge: float = 1e-6
     shortlist: int = 2048
+    local: bool = False
     goals = ("regress", "optimise")
 
     def __post_init__(self) -> None:
@@ -57,7 +61,10 @@ class VarianceReduction(Strategy):
             alone = len(listed) == len(context.candidates.population)
             over = rows if alone else reference(context, self.shortlist)
         pending = take(context.pending, slice(-MOST_PENDING, None))
-        designs = [_Design(belief, rows, pending, over) for belief in beliefs]
+        designs = [
+            _Design(belief, rows, pending, over, _trouble(goal, over) if self.local else None)
+            for belief, goal in zip(beliefs, goals, strict=True)
+        ]
         weights = weights_of(context.among(listed))
         picks: list[int] = []
         scores = []
@@ -71,6 +78,18 @@ class VarianceReduction(Strategy):
             picks.append(best(gains, context.rng))
             scores.append(gains[picks[-1]])
         return filled(context, Selection(listed[picks], np.array(scores)), LCMD(), n)
+
+
+def _trouble(outcome: Outcome, rows: Features | None) -> Array | None:
+    """The squared errors near each row, over their mean. A model's own variance ignores them."""
+    model: Any = outcome.model
+    if rows is None or not hasattr(model, "leave_one_out") or len(outcome.y) > MOST_JUDGED:
+        return None
+    errors = np.square(model.leave_one_out()[0] - outcome.y)
+    errors = np.minimum(errors / (errors.mean() or 1), WORST)
+    away = squared_distances(model.embed(rows), model.embed(outcome.labelled)) + 1e-9
+    weights = (away.min(axis=1, keepdims=True) / away) ** 1.5
+    return (weights @ errors + 1) / (weights.sum(axis=1) + 1)
 
 
 @dataclass(frozen=True)
@@ -102,7 +121,12 @@ class _Design:
     """Covariances among the rows, and with the rows averaged `over`, as measurements are added."""
 
     def __init__(
-        self, belief: _Belief, rows: Features, pending: Features, over: Features | None
+        self,
+        belief: _Belief,
+        rows: Features,
+        pending: Features,
+        over: Features | None,
+        importance: Array | None,
     ) -> None:
         count = rows.shape[0]
         self.noise = belief.noise
@@ -110,6 +134,7 @@ class _Design:
         apart = over is not None and over is not rows
         self.matrix = belief.covariance(both, stack([both, over]) if apart else both)
         self.over = None if over is None else slice(both.shape[0], None) if apart else slice(count)
+        self.importance = importance
         if both.shape[0] > count:
             known = self.matrix[count:]
             corner = known[:, count : both.shape[0]] + self.noise * np.eye(len(known))
@@ -120,7 +145,8 @@ class _Design:
         if self.over is None:
             return variance / self.noise
         cross = self.matrix[:, self.over]
-        return np.einsum("ij,ij->i", cross, cross) / cross.shape[1] / (variance + self.noise)
+        weighted = cross if self.importance is None else cross * self.importance
+        return np.einsum("ij,ij->i", weighted, cross) / cross.shape[1] / (variance + self.noise)
 
     def measure(self, at: int) -> None:
         from scipy.linalg.blas import dger
