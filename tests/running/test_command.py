@@ -195,6 +195,27 @@ def test_a_surrogate_stops_at_a_quality_measured_on_a_file(capsys):
     assert "validated R²" in capsys.readouterr().out
 
 
+@pytest.mark.parametrize("source", ["--candidates pool.csv --regress drag", "study.db"])
+def test_rows_to_validate_on_are_read_like_the_pool(capsys, source):
+    rows = "".join(f"{at / 2},{('slow', 'fast')[at % 2]}\n" for at in range(8))
+    Path("pool.csv").write_text(f"angle,speed\n{rows}")
+    Path("plain.csv").write_text("angle,speed,drag\n0.25,slow,0.25\n1.25,fast,9\n2.75,fast,9\n")
+    Path("typed.csv").write_text("Angle;Speed;Drag\n0,25;Slow;0,25\n1,25;FAST;9\n2,75;fast ;9\n")
+    words, scores = program('[ "$2" = fast ] && echo 9 || echo "$1"'), []
+    for name in ("plain", "typed"):
+        Path(name).mkdir()
+        own = [f"{name}/{source}"] if source == "study.db" else source.split()
+        if len(own) == 1:
+            assert main(["new", *own, "pool.csv", "--regress", "drag"]) == 0
+        else:
+            own += ["--results", f"{name}/runs.csv"]
+        capsys.readouterr()
+        options = f"--budget 6 --quality 1 --validate {name}.csv --format json"
+        assert main(["run", *own, *options.split(), *words]) == 0
+        scores.append(json.loads(capsys.readouterr().out)["quality"])
+    assert scores[0] == scores[1] > 0.5
+
+
 @pytest.mark.parametrize(
     ("words", "message"),
     [

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,7 @@ from whichnext.sheets import inputs
 from whichnext.sheets.job import Aim, Columns, Method
 from whichnext.sheets.making import make_sheet
 from whichnext.sheets.results import read_results
+from whichnext.sheets.roles import INPUTS
 from whichnext.study import Study, is_study
 from whichnext.tables.options import Reading
 from whichnext.tables.reader import from_frame, read_table
@@ -32,6 +33,7 @@ class Setup:
     path: Path  # of the study or the results
     noise: dict[str, str]
     table: pl.DataFrame | None = None
+    roles: Mapping[str, str] = field(default_factory=dict)  # of the table's columns
     notes: Sequence[str] = ()
 
     @property
@@ -47,9 +49,11 @@ class Setup:
         goals = [goal for goal in self.learner.goals if goal.kind != "limit"]
         table, source = read_table(path, [g.name for g in goals], reading), self.learner.source
         known = read_results(table, goals, labelled=True)
-        rows = table.cells
-        if isinstance(source, SpaceSource):
+        if self.table is None:
             rows = inputs.in_space(table, source.space, {})[1]
+        else:
+            found = {name: role for name, role in self.roles.items() if role in INPUTS}
+            rows = inputs.read_like(table, found, inputs.levels_of(self.table, found))
         answered = np.flatnonzero(known.answered)
         return rows[answered], known.values[answered]
 
@@ -75,7 +79,8 @@ def from_words(
             )
         study = Study(words[0])
         table = None if isinstance(study.source, SpaceSource) else study.table()
-        return Setup(study, study.path, _noise(study.goals, columns), table), words[1:]
+        noise = _noise(study.goals, columns)
+        return Setup(study, study.path, noise, table, study.layout.roles), words[1:]
     if (space is None) == (candidates is None):
         raise InputError("Give one of --space FILE, --candidates FILE, or a study before the --.")
     goals, path = aim.parsed(), results or RESULTS
@@ -109,7 +114,7 @@ def _on_pool(
     sheet = make_sheet(nothing_known, aim, roles, candidates=read_table(file, (), reading))
     table = sheet.cells.drop(goal.name for goal in sheet.goals)
     learner = sheet.learner(method, max_cost)
-    return Setup(learner, path, _noise(sheet.goals, columns), table, sheet.notes)
+    return Setup(learner, path, _noise(sheet.goals, columns), table, sheet.roles, sheet.notes)
 
 
 def _noise(goals: Sequence[Any], columns: Columns) -> dict[str, str]:

@@ -107,7 +107,7 @@ def folder_sheet(
         ),
         sheet.named("goal"),
         {name: sheet.roles[name] for name in sheet.inputs.columns},
-        {name: sheet.inputs[name].unique().drop_nulls() for name in sheet.named("category")},
+        inputs.levels_of(sheet.inputs, sheet.roles),
     )
     sheet = replace(sheet, inputs=sheet.inputs[len(sample) :])
     return FolderSheet(**_fields(sheet), files=files, typed=files.prepared(read))
@@ -155,15 +155,8 @@ def _typed(
     frame: pl.DataFrame,
     block: Block,
 ) -> pl.DataFrame:
-    """A block's inputs, with each category spelled as the sheet spells it."""
     table = _table(frame, str(block.path), like, goals)
-    table = replace(table, rows=table.rows + block.offset)
-    columns = {name: inputs.read_column(table, name, role) for name, role in found.items()}
-    for name, known in levels.items():
-        spellings = columns[name].unique().drop_nulls()
-        joined = spelling.unify(pl.concat([known, known, spellings]))[1]
-        columns[name] = columns[name].replace(dict(joined)) if joined else columns[name]
-    return pl.DataFrame(columns)
+    return inputs.read_like(replace(table, rows=table.rows + block.offset), found, levels)
 
 
 def _where(test: Callable[[pl.DataFrame], Array], block: Block) -> Positions:

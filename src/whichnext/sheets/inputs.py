@@ -83,6 +83,24 @@ def read_column(table: Table, name: str, role: str) -> pl.Series:
     return table.cells[name] if role == "vector" else spelling.tidy(table.cells[name])
 
 
+def levels_of(known: pl.DataFrame, found: Mapping[str, str]) -> dict[str, pl.Series]:
+    """For each column of categories, how they are spelled."""
+    names = [name for name, role in found.items() if role == "category"]
+    return {name: spelling.unify(known[name])[0].unique().drop_nulls() for name in names}
+
+
+def read_like(
+    table: Table, found: Mapping[str, str], levels: Mapping[str, pl.Series]
+) -> pl.DataFrame:
+    """Further rows' inputs, by roles and `levels_of` that are settled already."""
+    columns = {name: read_column(table, table.column(name), role) for name, role in found.items()}
+    for name, known in levels.items():
+        if new := set(columns[name].unique().drop_nulls()).difference(known):
+            joined = spelling.unify(pl.concat([known, known, pl.Series(sorted(new))]))[1]
+            columns[name] = columns[name].replace(dict(joined)) if joined else columns[name]
+    return pl.DataFrame(columns)
+
+
 def _check_percentages(tables: Sequence[Table], parts: Sequence[pl.Series]) -> None:
     """45% is read as 45, so the other file must not have 0.45."""
     name = parts[0].name

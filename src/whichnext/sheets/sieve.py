@@ -52,10 +52,8 @@ class Sieve:
         if sheet.goals[0].has_classes and len(self.stream.classes_) < 2:
             raise InputError(f"{sheet.table.name} has only one class. Label a row of another.")
         self.stream.predict(known.head(1))  # fits now, so that the first arrival need not wait
-        self._levels = {
-            name: {spelling.fold(level): level for level in known[name].drop_nulls().unique()}
-            for name in sheet.named("category")
-        }
+        self._roles = {name: sheet.roles[name] for name in self._names}
+        self._levels = inputs.levels_of(known, self._roles)
         self.skipped, self._report = 0, report
         gappy = [column.name for column in known if column.has_nulls()]
         self._parser = lines.Parser(self._names, gappy, sheet.named("number", "date"), self._skip)
@@ -106,13 +104,7 @@ class Sieve:
             separator,
             mark,
         )
-        columns = {n: inputs.read_column(table, n, self._sheet.roles[n]) for n in self._names}
-        for name, levels in self._levels.items():
-            spelled = columns[name].drop_nulls().unique()
-            columns[name] = columns[name].replace(
-                spelled, [levels.get(spelling.fold(level), level) for level in spelled]
-            )
-        return pl.DataFrame(columns)
+        return inputs.read_like(table, self._roles, self._levels)
 
     def _csv(self, rows: list[list[str]]) -> str:
         schema = dict.fromkeys(map(str, range(len(rows[0]))), pl.String)
