@@ -11,6 +11,7 @@ from whichnext.arrays import Positions, Scores
 UNKNOWN = math.inf  # the score of a row that no model can judge yet
 SLACK = 0.008  # how far the spent share may stray from the budget
 MEMORY = 25  # the threshold rests on about this many purchases' worth of scores
+LONGEST = 2048  # or, in an old stream, which has room to stray, on up to this many
 
 
 class FixedGate:
@@ -108,11 +109,12 @@ class BudgetGate(FixedGate):
 
     def _adapt(self) -> None:
         """Sets the threshold anew."""
-        self._recent = recent = np.concatenate([self._recent, self._latest])[-self._memory :]
+        memory = max(self._memory, min(self.seen // 32, LONGEST))
+        self._recent = recent = np.concatenate([self._recent, self._latest])[-memory:]
         self._latest.clear()
-        self._due = self.seen + max(min(len(recent), self.seen // 64), 1)
+        self._due = self.seen + max(min(len(recent), self.seen // 32), 1)
         # Early on there is little room, and a brisk correction is better than forced purchases.
-        horizon = min(self._memory, max(self._slack * self.seen, 1) / max(2 * self.budget, 1e-9))
+        horizon = min(memory, max(self._slack * self.seen, 1) / max(2 * self.budget, 1e-9))
         rate = self.budget + (self.budget * self.seen - self.bought) / max(horizon, 1)
         # Rows that pass at random come from the top as well.
         share = (rate - self.explore) / (1 - self.explore) if self.explore < 1 else 1.0
