@@ -344,3 +344,14 @@ def test_a_model_replaces_an_older_model_but_not_the_users_file(lab, run, folder
     assert (folder / "lab.csv").read_bytes() == before
     for _ in range(2):
         run("export", "lab.study", "--model", "m.npz")
+
+
+def test_rows_to_predict_may_spell_a_category_otherwise_and_lack_the_cost(run, folder):
+    rows = [
+        f"{i},{('fast', 'slow')[i % 2]},2,{i + 50 * (i % 2) if i < 12 else ''}" for i in range(16)
+    ]
+    (folder / "a.csv").write_text("\n".join(["temp,speed,price,y", *rows]))
+    run("new", "a.study", "a.csv", "--regress", "y", "--cost", "price")
+    (folder / "b.csv").write_text("temp,speed\n5,SLOW\n")
+    (row,) = json.loads(run("predict", "a.study", "--candidates", "b.csv", "--format", "json"))
+    assert row["prediction"] == pytest.approx(55, abs=2)

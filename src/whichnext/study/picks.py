@@ -17,6 +17,7 @@ from whichnext.sheets import forecasts, inputs, standing
 from whichnext.sheets.forecasts import Forecast, forecast
 from whichnext.sheets.listing import Listing
 from whichnext.study.changes.replacing import check_sheet_target
+from whichnext.study.changes.sheet_lines import LEVELS_FROM
 from whichnext.study.file.log import Log
 from whichnext.study.learning import reasons
 from whichnext.study.learning.follower import Also
@@ -94,11 +95,12 @@ def predictions(
         from whichnext.sheets.predicting import predict_rows
 
         layout = study.layout
-        table = read_table(candidates, list(layout.inputs), reading)
-        typed = pl.DataFrame(
-            inputs.read_column(table, table.column(own), layout.roles[own]).alias(theirs)
-            for own, theirs in layout.inputs.items()
-        )
+        found = {name: layout.roles[name] for name in layout.inputs if layout.roles[name] != "cost"}
+        table, levels = read_table(candidates, list(found), reading), {}
+        if study.settings.space is None:  # a space matches its choices itself
+            known = study.view(range(min(study.size, LEVELS_FROM))).typed.select(pl.col(pl.String))
+            levels = inputs.levels_of(known, {name: found.get(name, "") for name in known.columns})
+        typed = inputs.read_like(table, found, levels).rename(layout.inputs, strict=False)
         return predict_rows(learner, table, typed, level)
     history = learner.history
     ids = np.delete(np.arange(len(learner.source)), sorted_ids({*history.answers, *history.failed}))
