@@ -29,7 +29,7 @@ class Standard:
         first = dense(sample[:1]).astype(float)[0]
         # In units of a column's own size, squares neither overflow nor vanish.
         size = np.abs(dense(sample[:: sample.shape[0] // 64 + 1])).max(axis=0).astype(float)
-        size[size == 0] = 1
+        size = np.ldexp(0.5, np.frexp(size)[1])  # a power of two, which adds no rounding
 
         def moments(block: slice) -> Array:
             moved = dense(sample[block]) - first

@@ -44,6 +44,8 @@ class Adapter(Model):
     def fixed_embedding(self, domain: Domain) -> Callable[[Features], Features] | None:
         if self.takes_raw_rows or not introspect.is_bare(self.estimator):
             return None
+        if not introspect.has_valid_options(self.estimator):  # so that a fit reports them
+            return None
         if self.standardise:
             return Standard.of(domain)
         return domain.unit if introspect.ignores_units(self.estimator) else _floats

@@ -49,6 +49,14 @@ def is_bare(estimator: Any) -> bool:
     return _is_sklearns(estimator) and not wraps
 
 
+def has_valid_options(estimator: Any) -> bool:
+    try:
+        estimator._validate_params()
+    except (AttributeError, ValueError):
+        return False
+    return True
+
+
 def encodes_rows(estimator: Any) -> bool:
     """Whether it holds a step that wants the user's own columns, texts or empty cells."""
     if isinstance(estimator, FrozenEstimator):
