@@ -37,3 +37,6 @@ def test_the_trees_of_a_forest_average_to_its_own_answer(rows):
     classes = adapt(RandomForestClassifier(9), "classify").fit(rows[:60], CLASSES[:60])
     own = classes.estimator_.predict_proba(rows)
     assert classes.predict_members(rows).mean(axis=0) == pytest.approx(own)
+    assert classes.predict_proba(rows) == pytest.approx(own)
+    with pytest.raises(ValueError, match="features"):
+        classes.predict_proba(rows[:, :2])

@@ -13,7 +13,6 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import FeatureUnion, Pipeline
 from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder
-from sklearn.utils import check_array
 
 from whichnext.arrays import Array, Features, Positions, dense, is_sparse
 
@@ -140,8 +139,8 @@ def is_forest(final: Any) -> bool:
 
 def ask_members(final: Any, Z: Features, ask: Callable[..., Array]) -> Array:
     """`ask(member, its columns of Z)` for each member of a fitted ensemble."""
-    if is_forest(final):  # each tree would check and convert the rows again
-        Z = check_array(Z, "csr", dtype=np.float32, ensure_all_finite="allow-nan")
+    if is_forest(final):
+        Z = final._validate_X_predict(Z)  # once, or each tree would check and convert it again
         return np.stack([ask(tree, Z, check_input=False) for tree in final.estimators_])
     if not isinstance(final, ensemble.VotingClassifier | ensemble.VotingRegressor):
         Z = Z if is_sparse(Z) else np.asarray(Z)

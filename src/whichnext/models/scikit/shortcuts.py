@@ -18,12 +18,16 @@ from sklearn.svm import SVC, SVR
 from whichnext.arrays import Array, Features, dense, is_sparse, squared_distances
 from whichnext.blocks import BLOCK_CELLS, map_blocks
 from whichnext.models.linear.logistic import softmax
+from whichnext.models.scikit import introspect
 
 CELLS = 2**16  # of classes x rows x features; past this the checks no longer matter
 
 
 def quick_probabilities(estimator: Any, X: Features) -> Array | None:
     """The same numbers as `estimator.predict_proba(X)`, or None where it must be asked itself."""
+    if introspect.is_forest(estimator):  # its own way sets up a pool of workers at every call
+        trees, Z = estimator.estimators_, estimator._validate_X_predict(X)
+        return sum(tree.predict_proba(Z, check_input=False) for tree in trees) / len(trees)
     if not isinstance(X, np.ndarray):
         return None
     kind = type(estimator)
