@@ -31,16 +31,16 @@ def levy(x):
     return float(np.sin(np.pi * w[0]) ** 2 + inner.sum() + last)
 
 
-def our_search(d, steps, known=()):
+def our_search(d, steps, known=(), f=levy):
     learner = wn.Learner(cube(d), "minimize")
     learner.add(known, [levy(x) for x in known])
     for _ in range(steps):
         batch = learner.ask()
-        learner.tell(batch.ids, [levy(list(batch.rows[0].values()))])
+        learner.tell(batch.ids, [f(list(batch.rows[0].values()))])
     return learner.history.answers[learner.best()[0]]["y"]
 
 
-def optuna_search(d, steps, known=()):
+def optuna_search(d, steps, known=(), f=levy):
     import optuna
 
     optuna.logging.set_verbosity(optuna.logging.ERROR)
@@ -49,7 +49,7 @@ def optuna_search(d, steps, known=()):
     for x in known:
         params = dict(zip(ranges, x, strict=True))
         study.add_trial(optuna.create_trial(params=params, distributions=ranges, value=levy(x)))
-    study.optimize(lambda t: levy([t.suggest_float(name, 0, 1) for name in ranges]), steps)
+    study.optimize(lambda t: f([t.suggest_float(name, 0, 1) for name in ranges]), steps)
     return study.best_value
 
 
@@ -64,6 +64,14 @@ def race(work, *problem):
 def search(data):
     for d in (3, 5, 8):
         race(f"{STEPS} steps in {d} dimensions", d, STEPS)
+
+
+def bbob(data):
+    import ioh
+
+    for number, d in ((1, 8), (6, 4), (8, 4), (10, 3), (14, 6), (15, 5), (21, 3)):
+        f = ioh.get_problem(number, instance=1, dimension=d)
+        race(f"{STEPS} steps, BBOB f{number}", d, STEPS, (), lambda x, f=f: f(10 * np.array(x) - 5))
 
 
 def wide(data):
@@ -151,4 +159,4 @@ def campaigns(data):
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    main(__doc__, {part.__name__: part for part in (search, wide, long, batch, campaigns)})
+    main(__doc__, {part.__name__: part for part in (search, bbob, wide, long, batch, campaigns)})
