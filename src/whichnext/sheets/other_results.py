@@ -50,9 +50,9 @@ def other_results(
     for name in filter((offered - unlikely).__contains__, own):
         cells = _values([table.cells[name] for table in tables], kinds[name])
         waiting = cells.filter(untried)
+        likely = name in trailing or name in records
         # A name alone says little: the untried rows may all have a reagent of one purity.
-        is_void = kinds[name] == "number" and not _has_values(waiting)
-        likely = name in trailing or name in records or (is_void and is_alike(name))
+        likely = likely or (kinds[name] == "number" and _is_void(waiting) and is_alike(name))
         if _waits(cells.filter(measured), waiting, likely):
             found.append(name)
     # Any other column that the candidates lack is an input that was left out by mistake.
@@ -78,8 +78,8 @@ def _numbered(table: Table, untried: Array) -> set[str]:
     }
 
 
-def _has_values(cells: pl.Series) -> bool:
-    return not formulas.is_void(spelling.as_text(cells.drop_nulls())).all()
+def _is_void(cells: pl.Series) -> bool:
+    return bool(formulas.is_void(spelling.as_text(cells.drop_nulls())).all())
 
 
 def _waits(measured: pl.Series, untried: pl.Series, likely: bool) -> bool:
