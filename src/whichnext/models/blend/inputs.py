@@ -8,7 +8,7 @@ from itertools import compress, groupby
 
 import numpy as np
 
-from whichnext.arrays import Array, Features, dense, is_sparse, squared_norms
+from whichnext.arrays import Array, Features, dense, is_sparse, side_by_side, squared_norms
 from whichnext.features.domain import Domain, Group
 from whichnext.models.scaling import Standard
 
@@ -95,14 +95,6 @@ def spread(X: Features) -> float:
     """The mean squared distance between two rows."""
     mean = np.asarray(X.mean(axis=0, dtype=float)).ravel()
     return float(2 * max(squared_norms(X.astype(float)).mean() - mean @ mean, 0))
-
-
-def side_by_side(parts: list[Features]) -> Features:
-    if not any(map(is_sparse, parts)):
-        return np.hstack(parts)
-    from scipy import sparse
-
-    return sparse.hstack([sparse.csr_matrix(part) for part in parts], format="csr")
 
 
 def _regrouped(group: Group) -> Group:

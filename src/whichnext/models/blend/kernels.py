@@ -7,9 +7,9 @@ from functools import cached_property
 
 import numpy as np
 
-from whichnext.arrays import Array, Features, squared_distances
+from whichnext.arrays import Array, Features, side_by_side, squared_distances
 from whichnext.models.blend.graph import Graph
-from whichnext.models.blend.inputs import Rows, side_by_side
+from whichnext.models.blend.inputs import Rows
 
 # A kernel is a row of weights: for these four distances, then for each block's.
 STANDARD, RANKED, AXES, GRAPH, BLOCKS = range(5)

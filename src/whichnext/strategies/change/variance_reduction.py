@@ -85,7 +85,7 @@ def _trouble(outcome: Outcome, rows: Features | None) -> Array | None:
     model: Any = outcome.model
     if rows is None or not hasattr(model, "leave_one_out") or len(outcome.y) > MOST_JUDGED:
         return None
-    errors = np.square(model.leave_one_out()[0] - outcome.y)
+    errors = np.square(model.leave_one_out()[0][: len(outcome.y)] - outcome.y)  # no guesses
     errors = np.minimum(errors / (errors.mean() or 1), WORST)
     away = squared_distances(model.embed(rows), model.embed(outcome.labelled)) + 1e-9
     weights = (away.min(axis=1, keepdims=True) / away) ** 1.5
