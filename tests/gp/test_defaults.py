@@ -126,6 +126,23 @@ def test_a_deeper_valley_far_from_the_first_is_found():
     assert max(lowest(valleys, 1, 25, seed=seed) for seed in range(3)) < -1.95
 
 
+def test_an_optimum_in_a_corner_is_reached_soon_after_the_opening():
+    assert lowest(lambda X: (5 - X) @ [1, 3, 10, 2, 5], 5, 13) < 1e-6
+
+
+def test_a_rugged_search_keeps_near_the_best_point():
+    def stride(strategy, seed):
+        learner = wn.Learner(box(8), "minimize", strategy=strategy, seed=seed)
+        X = points(opening := learner.ask(10))
+        learner.tell(opening.ids, y := np.sin(3 * X + seed).sum(axis=1))
+        return np.linalg.norm(points(learner.ask(1)) - X[y.argmin()])
+
+    near, free = (
+        np.mean([stride(s, k) for k in range(5)]) for s in (None, "focused-ei:near=false")
+    )
+    assert near < 0.7 * free
+
+
 def test_results_that_span_many_orders_of_magnitude():
     def steep(X):
         return np.exp(((X - 1.5) ** 2).sum(axis=1) / 4)

@@ -99,12 +99,15 @@ class Improvement(Pointwise):
         raise NotImplementedError
 
     def scorer(self, context: Context) -> Scorer:
-        predict, target = self.predictor(context), context.outcomes[0].target
-        spread = float(context.y.std())
+        predict, judge = self.predictor(context), self.judge(context)
+        return lambda X: judge(*predict(X))
+
+    def judge(self, context: Context) -> Callable[[Array, Array], Scores]:
+        """(means, deviations) -> scores."""
+        target, spread = context.outcomes[0].target, float(context.y.std())
         bar = self.best(context) + (0.01 * spread if self.xi is None else self.xi)
 
-        def score(X: Features) -> Scores:
-            mean, deviation = predict(X)
+        def score(mean: Array, deviation: Array) -> Scores:
             if target is None:
                 return self.beating(mean, deviation, bar)
             # Once the value has been hit nothing can improve on it, so look for other hits.
