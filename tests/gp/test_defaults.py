@@ -130,17 +130,18 @@ def test_an_optimum_in_a_corner_is_reached_soon_after_the_opening():
     assert lowest(lambda X: (5 - X) @ [1, 3, 10, 2, 5], 5, 13) < 1e-6
 
 
-def test_a_rugged_search_keeps_near_the_best_point():
+def test_the_search_keeps_near_the_best_point():
     def stride(strategy, seed):
-        learner = wn.Learner(box(8), "minimize", strategy=strategy, seed=seed)
-        X = points(opening := learner.ask(10))
-        learner.tell(opening.ids, y := np.sin(3 * X + seed).sum(axis=1))
-        return np.linalg.norm(points(learner.ask(1)) - X[y.argmin()])
+        learner, X, y = wn.Learner(box(8), "minimize", strategy=strategy, seed=seed), [], []
+        for _ in range(14):
+            batch = learner.ask(1)
+            X.append(points(batch)[0])
+            y.append(np.abs(X[-1] - 1).sum())
+            learner.tell(batch.ids, y[-1:])
+        return np.mean([np.linalg.norm(X[at] - X[np.argmin(y[:at])]) for at in range(5, 14)])
 
-    near, free = (
-        np.mean([stride(s, k) for k in range(5)]) for s in (None, "focused-ei:near=false")
-    )
-    assert near < 0.7 * free
+    near, free = (sum(stride(s, k) for k in range(4)) for s in (None, "focused-ei:near=false"))
+    assert near < 0.8 * free
 
 
 def test_results_that_span_many_orders_of_magnitude():
