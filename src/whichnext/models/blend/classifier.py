@@ -28,7 +28,7 @@ from whichnext.models.blend.kernels import (
     Points,
 )
 from whichnext.models.blend.relevance import FOLDS, relevance
-from whichnext.models.blend.ridge import fit_many, indicators
+from whichnext.models.blend.ridge import centres_among, fit_many, indicators
 from whichnext.models.blend.survey import Survey
 from whichnext.models.linear.logistic import softmax
 from whichnext.seeds import generator
@@ -36,6 +36,7 @@ from whichnext.seeds import generator
 CENTRES = 2000  # with more labelled rows, these many carry the weights
 CHOOSERS = 800  # and these many of those choose the one kernel
 CELLS = 2**16  # of a kernel at a time, so that its passes stay in cache
+_SAVED = ("classes_", "kernels_", "weights_", "shares_", "sharpness_")
 
 
 class Blend(Model):
@@ -151,7 +152,7 @@ class Blend(Model):
 
     def _fit(self, X: Features, codes: Array, rng: np.random.Generator) -> None:
         survey = Survey.of(self.domain_)
-        kept = _centres(codes, rng)
+        kept = centres_among(codes, CENTRES, rng)
         rows = Rows(survey.inputs, X[kept])
         targets = indicators(codes[kept], len(self.classes_))
         weights, folds = np.ones((1, len(survey.inputs.table))), rng.permutation(len(kept)) % FOLDS
@@ -191,10 +192,8 @@ class Blend(Model):
     def _fit_many(self, X: Features, codes: Array, checked: Array) -> Array:
         member = self._members[0]
         weights, guesses = fit_many(
-            lambda at: Pairs(self._points(X[at]), self.centres_).kernel(
-                member.kernel, member.smooth
-            ),
-            Pairs(self.centres_, self.centres_).kernel(member.kernel, member.smooth),
+            lambda at: Pairs(self._points(X[at]), self.centres_).kernel(member.kernel),
+            Pairs(self.centres_, self.centres_).kernel(member.kernel),
             codes,
             member.ridge.noise,
             checked,
@@ -242,16 +241,3 @@ class Blend(Model):
         k = Pairs(points, self.centres_).kernel(member.kernel, member.smooth)
         seen = k @ member.ridge.whitener.T
         return k, seen, np.maximum(1 + CONSTANT - np.einsum("ij,ij->i", seen, seen), 0)
-
-
-_SAVED = ("classes_", "kernels_", "weights_", "shares_", "sharpness_")
-
-
-def _centres(codes: Array, rng: np.random.Generator) -> Array:
-    """Every row; or CENTRES of them, in which a rare class has more than its share."""
-    if len(codes) <= CENTRES:
-        return np.arange(len(codes))
-    order = rng.permutation(len(codes))
-    order = order[np.argsort(codes[order], kind="stable")]
-    turn = np.arange(len(codes)) - np.searchsorted(codes[order], codes[order])
-    return np.sort(order[np.argsort(turn / np.bincount(codes)[codes[order]] ** 0.5)[:CENTRES]])

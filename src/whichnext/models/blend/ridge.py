@@ -52,6 +52,16 @@ class Ridge:
         return self.targets - self.weights / precision[:, None]
 
 
+def centres_among(codes: Array, most: int, rng: np.random.Generator) -> Array:
+    """Every row; or `most` of them, in which a rare class has more than its share."""
+    if len(codes) <= most:
+        return np.arange(len(codes))
+    order = rng.permutation(len(codes))
+    order = order[np.argsort(codes[order], kind="stable")]
+    turn = np.arange(len(codes)) - np.searchsorted(codes[order], codes[order])
+    return np.sort(order[np.argsort(turn / np.bincount(codes)[codes[order]] ** 0.5)[:most]])
+
+
 def fit_many(
     against: Callable[[Array], Array], K: Array, codes: Array, noise: float, checked: Array
 ) -> tuple[Array, Array]:
