@@ -42,9 +42,10 @@ class Inputs:
         table = np.flatnonzero(domain.mask("number", "missing", "category"))
         is_number = domain.mask("number")[table]
         scale = np.where(is_number, Standard.of(domain).scale[table], np.sqrt(0.5))
-        values = dense(sample[:, table])
+        values = dense(sample if len(table) == sample.shape[1] else sample[:, table])
         centre = values.mean(axis=0, dtype=float)
-        variance = np.where(is_number, 1, 2 * (values / scale).var(axis=0) + 0.02)
+        variance = np.ones(len(table))
+        variance[~is_number] = 4 * values[:, ~is_number].var(axis=0) + 0.02
         ranked = np.flatnonzero(is_number & (is_number.sum() <= NARROW))
         curves = [_curve((values[:, j] - centre[j]) / scale[j]) for j in ranked]
         both: Array = np.reshape(curves, (-1, 2, KNOTS))
