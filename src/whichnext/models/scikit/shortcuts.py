@@ -27,7 +27,8 @@ def quick_probabilities(estimator: Any, X: Features) -> Array | None:
     """The same numbers as `estimator.predict_proba(X)`, or None where it must be asked itself."""
     if introspect.is_forest(estimator):  # its own way sets up a pool of workers at every call
         trees, Z = estimator.estimators_, estimator._validate_X_predict(X)
-        return sum(tree.predict_proba(Z, check_input=False) for tree in trees) / len(trees)
+        total: Any = sum(tree.predict_proba(Z, check_input=False) for tree in trees)
+        return total / len(trees)
     if not isinstance(X, np.ndarray):
         return None
     kind = type(estimator)
