@@ -95,8 +95,10 @@ def measure(name, tasks, args):
         result = task.compare(args.data, learners=others, repeats=repeats, workers=args.workers)
         (curves,) = result.curves.values()
         for other, found in ratios.items():
-            means = (task.quality(curves[n]).mean(axis=0) for n in ("default", other))
-            found.append(saving(result.labels, *means))
+            ours, theirs = (task.quality(curves[n]).mean(axis=0) for n in ("default", other))
+            found.append(saving(result.labels, ours, theirs))
+            if args.ablate:  # `saving` is strict with its first curve, so equals would seem to lose
+                found[-1] = (found[-1] / saving(result.labels, theirs, ours)) ** 0.5
             print(
                 f"{name:8} {task!s:24} {other:28} {found[-1]:5.2f}x | a replay takes "
                 f"{result.seconds['default']:.2f} s against {result.seconds[other]:.2f} s",
