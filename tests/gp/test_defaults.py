@@ -113,7 +113,7 @@ def test_a_slanting_ridge_is_followed_better_than_by_textbook_ei():
         return 30 * np.abs(X[:, 0] - X[:, 1] - 1) + (X[:, 0] + X[:, 1] - 3) ** 2
 
     ours, plain = (
-        np.mean([np.log(lowest(ridge, 2, 25, *pair, seed)) for seed in range(4)])
+        np.mean([np.log(lowest(ridge, 2, 25, *pair, seed)) for seed in range(16)])
         for pair in ((None, None), ("ei", "gp"))
     )
     assert ours < plain - np.log(1.5)

@@ -29,7 +29,7 @@ class FocusedEI(EI):
         squeeze: let the evidence shrink the differences between poor results, which otherwise
             drown those between good ones.
         turn: let it also rotate the axes, to follow a slanting ridge.
-        near: prefer points near the best one, within a reach that widens as results come in.
+        near: with five numbers or more, prefer points near the best one, within a growing reach.
         lenient: in a pool, take the best result to be partly luck and the model to be too sure.
         local: also doubt most where nearby results differ, which one noise level cannot express.
     """

@@ -10,6 +10,7 @@ from whichnext.arrays import Array, Features, Scorer, Scores, squared_distances
 from whichnext.strategies.context import Context
 from whichnext.strategies.search.acquisition import EI, merit
 
+FEWEST_NUMBERS = 5  # with fewer, looking everywhere is cheap, and finds distant peaks
 REACH, WIDENING = 0.12, 0.004  # of each number's range: at first, and more with each point
 PATIENCE = 6  # results without a gain, past which the reach grows in proportion
 FAR = 4.0  # a far point must promise e to this power times as much as a near one
@@ -41,7 +42,7 @@ def distance_price(context: Context, points: int) -> Scorer | None:
     if context.results is not None:
         usable = np.isin(context.y, context.results[:, 0])
     numbers, unit = context.domain.mask("number"), context.domain.unit
-    if not usable.any() or not numbers.any():
+    if not usable.any() or numbers.sum() < FEWEST_NUMBERS:
         return None
     best = np.where(usable, merit(context.y, context.outcomes[0].target), -np.inf).argmax()
     centre = unit(context.labelled)[[best]][:, numbers]
