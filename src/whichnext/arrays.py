@@ -114,6 +114,18 @@ def squared_distances(A: Features, B: Features) -> Array:
     return np.maximum(distances, 0, out=distances)
 
 
+def summed_distances(A: Array, B: Array, total: Array | None = None) -> Array:
+    """(len(A), len(B)) Σ|a - b|, added in place to `total` if that is given.
+
+    SciPy's `cdist` takes longer to import than a small job takes to run.
+    """
+    total = np.zeros((len(A), len(B))) if total is None else total
+    gaps = np.empty_like(total)
+    for a, b in zip(A.T, np.ascontiguousarray(B.T), strict=True):
+        total += np.abs(np.subtract(a[:, None], b, out=gaps), out=gaps)
+    return total
+
+
 def top(scores: Scores, n: int, rng: np.random.Generator) -> Positions:
     """Positions of the n highest scores, best first. The generator breaks ties, not the order."""
     n = min(n, len(scores))

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from whichnext.arrays import Array, Features, side_by_side, squared_distances
+from whichnext.arrays import Array, Features, side_by_side, squared_distances, summed_distances
 from whichnext.models.blend.graph import Graph
 from whichnext.models.blend.inputs import Rows
 
@@ -117,8 +117,6 @@ class Pairs:
         if part not in self._made:
             distances = squared_distances(self.A[part][self.block], self.B[part])
             if part == AXES:
-                gaps = np.empty_like(distances)
-                for a, b in zip(self.A.leading[:, self.block], self.B.leading, strict=True):
-                    distances += np.abs(np.subtract(a[:, None], b, out=gaps), out=gaps)
+                summed_distances(self.A.leading[:, self.block].T, self.B.leading.T, distances)
             self._made[part] = distances
         return self._made[part]

@@ -8,10 +8,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from whichnext.arrays import Array, Features
+from whichnext.arrays import Array, Features, summed_distances
 from whichnext.models.gp import priors
 from whichnext.models.gp.extended import Extended
-from whichnext.models.gp.kernels import Against, Derivatives, Stationary, summed_distances
+from whichnext.models.gp.kernels import Against, Derivatives, Stationary
 from whichnext.models.gp.priors import Prior
 from whichnext.models.gp.process import Process
 from whichnext.models.gp.profiles import PROFILES

@@ -104,14 +104,6 @@ def scale_columns(A: Features, factors: Array) -> Features:
     return scaled
 
 
-def summed_distances(A: Array, B: Array) -> Array:
-    """(len(A), len(B)) Σ|a - b|. SciPy's `cdist` takes longer to import than a small job to run."""
-    total, gaps = np.zeros((2, len(A), len(B)))
-    for a, b in zip(A.T, np.ascontiguousarray(B.T), strict=True):
-        total += np.abs(np.subtract(a[:, None], b, out=gaps), out=gaps)
-    return total
-
-
 def _distances_to(
     B: Features, factors: Array, dtype: type
 ) -> Callable[[Features, Array | None], Array]:

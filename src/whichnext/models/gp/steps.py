@@ -12,8 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from whichnext.arrays import Array, Features
-from whichnext.models.gp.kernels import Against, summed_distances
+from whichnext.arrays import Array, Features, summed_distances
+from whichnext.models.gp.kernels import Against
 from whichnext.models.gp.posterior import Posterior
 
 CONSTANT = 0.3  # the prior variance of the level
