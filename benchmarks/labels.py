@@ -84,29 +84,55 @@ def saving(labels, ours, theirs):
     return float(np.exp(np.mean(logarithms)).clip(0.2, 5))
 
 
-def measure(name, tasks, args):
-    kind = KINDS[name]
-    others = {"the peer": kind.peer}
-    if args.ablate:
-        others = {f"without {part}": partial(variant, *pair) for part, pair in kind.without.items()}
-    ratios = {other: [] for other in others}
+def shift(labels, ours, theirs):
+    """The same ratio for two (repeats, steps) sets of curves that differ little, in each repeat.
+
+    It is the logarithm: the mean lead in quality, over what e times the labels bring. Where the
+    curves cross, as `saving` asks, is too noisy to show a few percent.
+    """
+    first = np.searchsorted(labels, labels[-1] / 6)
+    both = (ours + theirs).mean(axis=0) / 2
+    slope = (both[-1] - both[first]) / np.log(labels[-1] / labels[first])
+    lead = np.average((ours - theirs)[:, first:], axis=1, weights=1 / labels[first:])
+    # A flat curve would make any lead seem a large saving.
+    return lead / max(slope, lead.std())
+
+
+def against_peer(name, tasks, args):
+    kind, ratios = KINDS[name], []
     for task in tasks:
-        repeats = args.repeats or kind.repeats
-        result = task.compare(args.data, learners=others, repeats=repeats, workers=args.workers)
-        (curves,) = result.curves.values()
-        for other, found in ratios.items():
-            ours, theirs = (task.quality(curves[n]).mean(axis=0) for n in ("default", other))
-            found.append(saving(result.labels, ours, theirs))
-            if args.ablate:  # `saving` is strict with its first curve, so equals would seem to lose
-                found[-1] = (found[-1] / saving(result.labels, theirs, ours)) ** 0.5
-            print(
-                f"{name:8} {task!s:24} {other:28} {found[-1]:5.2f}x | a replay takes "
-                f"{result.seconds['default']:.2f} s against {result.seconds[other]:.2f} s",
-                flush=True,
-            )
-    for other, found in ratios.items():
-        mean, error = np.exp(np.log(found).mean()), np.log(found).std(ddof=1) / len(found) ** 0.5
-        print(f"{name:8} {'geometric mean':24} {other:28} {mean:5.2f}x ± {mean * error:.2f}")
+        labels, quality, seconds = replay(task, {"peer": kind.peer}, kind.repeats, args)
+        ratios.append(saving(labels, *(quality[n].mean(axis=0) for n in ("default", "peer"))))
+        print(
+            f"{name:8} {task!s:24} {ratios[-1]:5.2f}x | a replay takes "
+            f"{seconds['default']:.2f} s against {seconds['peer']:.2f} s",
+            flush=True,
+        )
+    mean, error = np.exp(np.log(ratios).mean()), np.log(ratios).std(ddof=1) / len(ratios) ** 0.5
+    print(f"{name:8} {'geometric mean':24} {mean:5.2f}x ± {mean * error:.2f}")
+
+
+def against_parts(name, tasks, args):
+    kind = KINDS[name]
+    others = {part: partial(variant, *pair) for part, pair in kind.without.items()}
+    shifts = {part: [] for part in others}
+    for task in tasks:
+        labels, quality, _ = replay(task, others, kind.repeats, args)
+        for part, found in shifts.items():
+            found.append(shift(labels, quality["default"], quality[part]))
+        cells = (f"{part} {np.exp(found[-1].mean()):.2f}" for part, found in shifts.items())
+        print(f"{name:8} {task!s:24} without", *cells, sep="  ", flush=True)
+    for part, found in shifts.items():
+        mean = np.exp(np.mean(found))
+        error = np.sqrt(np.var(found, axis=1, ddof=1).mean() / np.size(found))
+        print(f"{name:8} {'geometric mean':24} without {part:20} {mean:.2f}x ± {mean * error:.2f}")
+
+
+def replay(task, learners, repeats, args):
+    repeats = args.repeats or repeats
+    result = task.compare(args.data, learners=learners, repeats=repeats, workers=args.workers)
+    (curves,) = result.curves.values()
+    return result.labels, {name: task.quality(c) for name, c in curves.items()}, result.seconds
 
 
 if __name__ == "__main__":
@@ -124,5 +150,6 @@ if __name__ == "__main__":
         parser.error("--data is needed")
     warnings.simplefilter("ignore")  # the peers warn at every step
     suites = {"development": [DEVELOPMENT], "held-out": [HELD_OUT], "all": [DEVELOPMENT, HELD_OUT]}
+    measure = against_parts if args.ablate else against_peer
     for name in args.kinds:
         measure(name, [task for suite in suites[args.tasks] for task in suite[name]], args)
