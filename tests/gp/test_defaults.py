@@ -130,18 +130,31 @@ def test_an_optimum_in_a_corner_is_reached_soon_after_the_opening():
     assert lowest(lambda X: (5 - X) @ [1, 3, 10, 2, 5], 5, 13) < 1e-6
 
 
-def test_the_search_keeps_near_the_best_point():
-    def stride(strategy, seed):
-        learner, X, y = wn.Learner(box(8), "minimize", strategy=strategy, seed=seed), [], []
-        for _ in range(14):
+def test_doubt_alone_leads_less_far_from_the_best_point_and_less_often_to_an_edge():
+    def wandering(strategy, seed):
+        learner, X = wn.Learner(box(6), "minimize", strategy=strategy, seed=seed), np.zeros((16, 6))
+        y = np.random.default_rng(seed).normal(size=16)
+        for at in range(16):
             batch = learner.ask(1)
-            X.append(points(batch)[0])
-            y.append(np.abs(X[-1] - 1).sum())
-            learner.tell(batch.ids, y[-1:])
-        return np.mean([np.linalg.norm(X[at] - X[np.argmin(y[:at])]) for at in range(5, 14)])
+            X[at] = points(batch)[0]
+            learner.tell(batch.ids, y[[at]])
+        strides = [np.linalg.norm(X[at] - X[np.argmin(y[:at])]) for at in range(5, 16)]
+        return np.array([np.mean(strides), np.mean(np.abs(X[5:]) == 5)])
 
-    near, free = (sum(stride(s, k) for k in range(4)) for s in (None, "focused-ei:near=false"))
-    assert near < 0.8 * free
+    near, free = (sum(wandering(s, k) for k in range(6)) for s in (None, "focused-ei:near=false"))
+    assert (near < [0.95, 0.6] * free).all()
+
+
+def test_turning_gets_much_deeper_into_a_narrow_rippled_bowl():
+    def bowl(X):
+        turned = (X - [2, -1, 3]) @ [[1, 20, 200], [1, -20, 200], [1, 0, -400]]
+        return (turned**2).sum(axis=1) * (1 + 0.05 * np.sin(5 * X.sum(axis=1)))
+
+    turned, straight = (
+        np.mean([np.log(lowest(bowl, 3, 30, strategy, seed=seed)) for seed in range(6)])
+        for strategy in (None, "focused-ei:turn=false")
+    )
+    assert turned < straight - np.log(10)
 
 
 def test_results_that_span_many_orders_of_magnitude():

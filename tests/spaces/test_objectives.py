@@ -211,7 +211,7 @@ def test_failures_at_random_do_not_rule_out_the_optimum():
     def oracle(x, y):
         return "failed" if rng.random() < 0.3 else (x - 0.2) ** 2 + (y - 0.7) ** 2
 
-    runs = [play(wn.Learner(SQUARE, "minimize", seed=seed), oracle, 20) for seed in range(3)]
+    runs = [play(wn.Learner(SQUARE, "minimize", seed=seed), oracle, 20) for seed in range(11)]
     assert np.median([min(a for a in answers if a != "failed") for answers in runs]) < 1e-3
 
 

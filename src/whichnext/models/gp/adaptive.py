@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import copy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -12,12 +11,11 @@ from whichnext.arrays import Array, Features, summed_distances
 from whichnext.models.gp import priors
 from whichnext.models.gp.extended import Extended
 from whichnext.models.gp.kernels import Against, Derivatives, Stationary
-from whichnext.models.gp.priors import Prior
+from whichnext.models.gp.priors import Beliefs, Prior
 from whichnext.models.gp.process import Process
 from whichnext.models.gp.profiles import PROFILES
 from whichnext.models.gp.steps import with_steps
 
-GRADIENT_ROWS = 100
 SHARED_PARAMETERS = 6  # besides the length scales: mean, scale, amplitude, noise and trends
 
 
@@ -105,6 +103,7 @@ class AdaptiveProcess(Process):
     inputs_: Extended
     _input_type = Extended
     _least_noise = 1e-9
+    _profile = "matern52"
 
     def __init__(self, search: bool = False, steps: bool = False) -> None:
         self.search, self.steps = search, steps
@@ -129,34 +128,6 @@ class AdaptiveProcess(Process):
         spread = own @ y**2 - (own @ y) ** 2 / (own.sum(axis=1) + 1e-300)
         return np.maximum(spread, 0) / weights.sum(axis=1)
 
-    def transformed(self, y: Array, slopes: Array, warm: Any = None, turn: bool = False) -> Self:
-        """A model of the same rows with y in place of `y_`, where `slopes` is dy/dy_.
-
-        Its `log_evidence_` is for `y_`, so that it can be compared with this model's. `turn` gives
-        it length scales along this model's principal directions, in place of the numbers' own.
-        """
-        model, Z = copy.copy(self), self._Z
-        if turn:
-            columns = Z[:, : len(self.inputs_.ties)]
-            model.inputs_ = replace(self.inputs_, axes=self._principal_axes(columns))
-            Z = model.inputs_.extend(columns)
-        model._learn(Z, y, self._known * slopes**2, warm or self.theta_)
-        model.log_evidence_ += np.log(slopes[self._searched(len(y))]).sum()
-        return model
-
-    @property
-    def can_turn(self) -> bool:
-        return self.inputs_.is_crossed
-
-    def _principal_axes(self, columns: Array) -> Array:
-        """The eigenvectors of the mean's gradients at the best rows, flattest first."""
-        rows = columns[np.argsort(-self.y_)[:GRADIENT_ROWS]]
-        steps = np.insert(1e-4 * np.eye(rows.shape[1])[self.inputs_.numbers], 0, 0, axis=0)
-        around = (rows[:, None] + steps).reshape(-1, rows.shape[1])
-        means = self.posterior_.mean(self.inputs_.extend(around)).reshape(len(rows), -1)
-        gradients = means[:, 1:] - means[:, :1]
-        return np.linalg.eigh(gradients.T @ gradients)[1]
-
     def warm_state(self) -> Any:
         """In a pool the first rows' peak would hold later fits, which costs more than it saves."""
         return super().warm_state() if self.inputs_.is_space else None
@@ -170,26 +141,33 @@ class AdaptiveProcess(Process):
             self.posterior_ = with_steps(smooth, smooth.kernel.place, standard, noise)
         return self
 
+    def _beliefs(self) -> Beliefs:
+        return priors.IN_A_SPACE if self.inputs_.is_space else self._pool_beliefs()
+
+    def _pool_beliefs(self) -> Beliefs:
+        return priors.TO_SEARCH if self.search else priors.TO_PREDICT
+
     def _priors(self) -> list[Prior]:
-        inputs = self.inputs_
-        usual = priors.TO_SEARCH if self.search else priors.TO_PREDICT
-        beliefs = priors.IN_A_SPACE if inputs.is_space else usual
-        lengths = [priors.length(inputs.count, *usual.length)] * inputs.count
+        inputs, beliefs = self.inputs_, self._beliefs()
+        lengths = [priors.length(inputs.count, *self._pool_beliefs().length)] * inputs.count
         for number in inputs.ties[inputs.numbers]:
             lengths[number] = priors.length(inputs.count, *beliefs.length)
         return [
             beliefs.amplitude,
             *lengths,
             *[priors.BEND] * len(inputs.knots),
-            *[beliefs.trend] * (len(inputs.term_sizes) - inputs.curves),
-            *[beliefs.curve] * inputs.curves,
+            *self._term_priors(beliefs, len(inputs.term_sizes)),
             beliefs.noise,
         ]
+
+    def _term_priors(self, beliefs: Beliefs, kinds: int) -> list[Prior]:
+        curves = self.inputs_.curves
+        return [beliefs.trend] * (kinds - curves) + [beliefs.curve] * curves
 
     def _kernel(self, theta: Array, ties: Array) -> Trended:
         inputs, values = self.inputs_, np.exp(theta)
         first, count = 1 + inputs.count, len(inputs.knots)
-        local = Stationary(PROFILES["matern52"], float(values[0]), values[1:first], ties)
+        local = Stationary(PROFILES[self._profile], float(values[0]), values[1:first], ties)
         bent = ties.searchsorted(inputs.ties[inputs.numbers[:count]])
         bends, variances = theta[first : first + count], values[first + count :]
         return Trended(local, bent, bends, variances, inputs.term_sizes)

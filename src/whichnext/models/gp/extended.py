@@ -29,7 +29,6 @@ class Extended(Inputs):
     knots: Array  # (numbers, KNOTS) scaled values; a space, which is even, has no rows here
     shifts: Array  # like knots: the rank, from -0.5 to 0.5, minus the value
     is_space: bool
-    axes: Array  # (numbers, numbers) a rotation; no rows for none
 
     @classmethod
     def of(cls, domain: Domain, sparse: bool) -> Self:
@@ -50,7 +49,6 @@ class Extended(Inputs):
             knots=curves[:, 0],
             shifts=curves[:, 1],
             is_space=domain.is_space,
-            axes=np.empty((0, 0)),
         )
         return made
 
@@ -77,6 +75,10 @@ class Extended(Inputs):
         """Whole rows from their scaled columns."""
         return np.concatenate(self._parts(Z), axis=1)
 
+    def slope_terms(self, x: Array) -> Array:
+        """A one, then the numbers x, scaled to a variance of 1 in all."""
+        return np.concatenate([np.ones((len(x), 1)), x * (12 / max(x.shape[1], 1)) ** 0.5], axis=1)
+
     def compress(self, Z: Features) -> tuple[Array, Array]:
         if self.sparse:
             return super().compress(Z)
@@ -86,16 +88,13 @@ class Extended(Inputs):
     def _parts(self, Z: Array) -> list[Array]:
         """Each kind of term has a variance of about 1 in all."""
         x, count = Z[:, self.numbers], len(self.numbers)
-        if len(self.axes):
-            x, Z = x @ self.axes, Z.copy()
-            Z[:, self.numbers] = x
         shifts = np.empty((len(Z), len(self.knots)))
         for j, (knots, values) in enumerate(zip(self.knots, self.shifts, strict=True)):
             shifts[:, j] = np.interp(x[:, j], knots, values)
         if len(self.knots):
             x += 0.5 * shifts
-        x *= (12 / max(count, 1)) ** 0.5
-        terms = [np.concatenate([np.ones((len(Z), 1)), x], axis=1)]
+        terms = [self.slope_terms(x)]
+        x = terms[0][:, 1:]
         if len(self.levels):
             terms.append(Z[:, self.levels] * (2 / (self.count - count)) ** 0.5)
         if count:

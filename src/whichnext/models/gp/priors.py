@@ -44,3 +44,7 @@ class Beliefs(NamedTuple):
 TO_PREDICT = Beliefs(AMPLITUDE, (0.5, 0.7), Prior(-2, 1.5), Prior(-5, 1.5), Prior(-3, 1.8))
 TO_SEARCH = Beliefs(AMPLITUDE, (0.35, 1), Prior(-1, 1.5), Prior(-1.5, 1.5), NOISE)
 IN_A_SPACE = Beliefs(Prior(-1.5, 2), (0.25, 1), Prior(0, 2.5), Prior(-2, 2.5), Prior(-7, 3))
+# Squeezed results only score points. If they are noisy, the plain fit has the better evidence.
+SQUEEZED = Beliefs(Prior(0, 2.5), (0.17, 1.5), Prior(2.5, 1.3), Prior(-2.5, 1.7), Prior(-12, 2.5))
+BESIDE_A_CONE = SQUEEZED._replace(trend=Prior(-1, 1.3), curve=Prior(-5, 1.7))
+CONE = Prior(0.0, 1.0)  # the variance of its matrix's entries

@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 import json
 from collections.abc import Callable, Mapping
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from functools import partial
 from typing import Any, Self
 
@@ -178,8 +178,8 @@ class Process(Model):
         model._reader, model.theta_ = None, arrays["theta"]
         model.centre_, model.scale_ = arrays["units"].tolist()
         model._known = arrays["known"]
-        fields = {name[6:]: arrays[name] for name in arrays if name.startswith("input_")}
-        model.inputs_ = cls._input_type(**fields)  # type: ignore[arg-type]
+        saved: list[Any] = [arrays[f"input_{field.name}"] for field in fields(cls._input_type)]
+        model.inputs_ = cls._input_type(*saved)
         Z = arrays.get("rows")
         if Z is None:
             from scipy.sparse import csr_matrix

@@ -7,11 +7,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from whichnext.arrays import Array, Features, is_sparse
+from whichnext.models.gp.adaptive import AdaptiveProcess
 from whichnext.strategies.base import Selection
 from whichnext.strategies.context import Context
 from whichnext.strategies.coverage.spread import Spread
 from whichnext.strategies.search.acquisition import EI, Predictor, merit
-from whichnext.strategies.search.near import NearEI, distance_price
+from whichnext.strategies.search.near import nearness
 from whichnext.strategies.search.views import in_best_view
 
 OPENING = 5  # points of a space that are spread out before the model is trusted
@@ -28,8 +29,8 @@ class FocusedEI(EI):
     Args:
         squeeze: let the evidence shrink the differences between poor results, which otherwise
             drown those between good ones.
-        turn: let it also rotate the axes, to follow a slanting ridge.
-        near: with five numbers or more, prefer points near the best one, within a growing reach.
+        turn: let it also fit a bowl whose axes are turned, to follow a slanting ridge.
+        near: in a space, prefer points near the best one and away from the edges.
         lenient: in a pool, take the best result to be partly luck and the model to be too sure.
         local: also doubt most where nearby results differ, which one noise level cannot express.
     """
@@ -45,14 +46,14 @@ class FocusedEI(EI):
         if not context.candidates.continuous:
             return super().select(context, n)
         count = context.tried.shape[0] + context.pending.shape[0]
+        if self.near and (weight := nearness(context)):
+            context = context.weighted(weight)
         if count < OPENING and n <= OPENING:
             return Spread().select(replace(context, outcomes=()), n)
-        price = distance_price(context, count + n) if self.near else None
-        search = NearEI(self.xi, self.incumbent, price)
         if not self._can_squeeze(context):
-            return search.select(context, n)
+            return super().select(context, n)
         viewed, state = in_best_view(context, self.turn)
-        return replace(search.select(viewed, n), state=state)
+        return replace(super().select(viewed, n), state=state)
 
     def predictor(self, context: Context) -> Predictor:
         if not self._is_lenient(context):
@@ -80,10 +81,10 @@ class FocusedEI(EI):
         return float(merits[~np.isin(results[:, 0], context.y)].max(initial=bar))
 
     def _is_lenient(self, context: Context) -> bool:
-        adaptive = hasattr(context.model, "transformed")
+        adaptive = isinstance(context.model, AdaptiveProcess)
         return self.lenient and adaptive and not context.candidates.continuous
 
     def _can_squeeze(self, context: Context) -> bool:
         """A value to match, or an xi, is in the user's units."""
         in_units = self.xi or context.outcomes[0].target is not None
-        return self.squeeze and hasattr(context.model, "transformed") and not in_units
+        return self.squeeze and isinstance(context.model, AdaptiveProcess) and not in_units

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from whichnext.arrays import Array
+from whichnext.models.gp.squeezed import ConeProcess, SqueezedProcess
 from whichnext.strategies.context import Context
 
-TURN_PRICE = 3.0  # in log evidence, since the axes are fitted to the same results
 STALE = 3  # new results, after which all the views are compared again
 
 
@@ -19,7 +19,7 @@ class View(NamedTuple):
 
     power: float
     offset: float
-    turn: bool = False
+    process: type[SqueezedProcess] = SqueezedProcess
 
     def of(self, y: Array, results: Array) -> tuple[Array, Array]:
         """y in this view, and the slope of the transform."""
@@ -29,7 +29,7 @@ class View(NamedTuple):
         return -values, gap ** (self.power - 1) / typical
 
 
-VIEWS = {"root": View(0.5, 0.03), "log": View(0, 0.3), "turned": View(0.5, 0.03, True)}
+VIEWS = {"root": View(0.5, 0.15), "log": View(0, 0.3), "cone": View(0.5, 0.01, ConeProcess)}
 
 
 def in_best_view(context: Context, turn: bool) -> tuple[Context, dict[str, Any]]:
@@ -41,7 +41,7 @@ def in_best_view(context: Context, turn: bool) -> tuple[Context, dict[str, Any]]
     state = dict(context.state) if isinstance(context.state, dict) else {}
     if np.median(model.y_) == model.y_.max():
         return context, state
-    names = [name for name, view in VIEWS.items() if not view.turn or (turn and model.can_turn)]
+    names = [name for name in VIEWS if name != "cone" or (turn and model.inputs_.is_crossed)]
     if 0 <= len(model.y_) - state.get("compared", -STALE) < STALE:
         names = [name for name in names if name == state["won"]]
     else:
@@ -49,10 +49,10 @@ def in_best_view(context: Context, turn: bool) -> tuple[Context, dict[str, Any]]
     state["won"], evidence = None, model.log_evidence_
     for name in names:
         view = VIEWS[name]
-        fit = model.transformed(*view.of(model.y_, model.y_), state.get(name), view.turn)
+        fit = view.process.of(model, *view.of(model.y_, model.y_), state.get(name))
         state[name] = fit.warm_state()
-        if (own := fit.log_evidence_ - TURN_PRICE * view.turn) > evidence:
-            state["won"], evidence, best = name, own, fit
+        if fit.log_evidence_ > evidence:
+            state["won"], evidence, best = name, fit.log_evidence_, fit
     if state["won"] is None:
         return context, state
 
