@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from whichnext.arrays import Array, Features, Scorer, squared_distances, squared_norms
+from whichnext.arrays import Array, Features, Scorer, squared_distances
 from whichnext.strategies.context import Context
 from whichnext.strategies.search.acquisition import merit
 
@@ -23,11 +23,11 @@ def nearness(context: Context) -> Scorer | None:
     if context.results is not None:
         usable = np.isin(context.y, context.results[:, 0])
     best = np.where(usable, merit(context.y, context.outcomes[0].target), -np.inf).argmax()
-    centre, far = unit(context.labelled)[[best]][:, numbers], FAR * usable.any()
+    centre, far = unit(context.labelled)[best, numbers], FAR * usable.any()
+    anchors = np.array([centre, np.full(count, 0.5)])
 
     def weight(X: Features) -> Array:
-        U = unit(X)[:, numbers]
-        away = np.tanh(squared_distances(U, centre)[:, 0] / (REACH**2 * count))
-        return np.exp(-far * away - CORNER * squared_norms(2 * U - 1) / count)
+        away, outwards = squared_distances(unit(X)[:, numbers], anchors).T / count
+        return np.exp(-far * np.tanh(away / REACH**2) - 4 * CORNER * outwards)
 
     return weight

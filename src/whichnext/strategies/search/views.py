@@ -11,7 +11,7 @@ from whichnext.arrays import Array
 from whichnext.models.gp.squeezed import ConeProcess, SqueezedProcess
 from whichnext.strategies.context import Context
 
-STALE = 3  # new results, after which all the views are compared again
+STALE = 5  # new results, after which all the views are compared again
 
 
 class View(NamedTuple):
