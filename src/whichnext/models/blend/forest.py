@@ -11,10 +11,14 @@ import numpy as np
 from whichnext.arrays import Array
 from whichnext.seeds import draw_seed
 
-TREES, DEPTH = 24, 32
+DEPTH = 32
 MOST_CLASSES, MOST_ROWS = 32, 10_000
 # Trees blur the margins that a smooth model picks rows by, so a small share does harm.
 LEAST_SHARE, MOST_SHARE = 0.3, 0.7
+# Trees to add, and the share that they must then earn: a few show a hopeless case. The last stage
+# steadies the ranking of a rare class, and is worth its time only on few rows.
+STAGES = (12, LEAST_SHARE / 2), (12, LEAST_SHARE), (40, LEAST_SHARE)
+FEW_ROWS = 1000
 
 
 @dataclass(frozen=True)
@@ -58,8 +62,8 @@ def grow(
     )
     trees, change, votes = [], np.zeros_like(guesses), np.full((count, 1), 1e-9)
     with sklearn.config_context(skip_parameter_validation=True):
-        for wanted in (LEAST_SHARE / 2, LEAST_SHARE):  # half the trees show a hopeless case
-            for _ in range(TREES // 2):
+        for more, wanted in STAGES if len(Z) <= FEW_ROWS else STAGES[:-1]:
+            for _ in range(more):
                 drawn = np.bincount(rng.integers(len(Z), size=len(Z)), minlength=len(Z))
                 trees.append(grower.fit(Z, targets, drawn.astype(float), check_input=False).tree_)
                 out = np.flatnonzero(drawn[:count] == 0)

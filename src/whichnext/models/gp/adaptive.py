@@ -16,6 +16,7 @@ from whichnext.models.gp.process import Process
 from whichnext.models.gp.profiles import PROFILES
 from whichnext.models.gp.steps import with_steps
 
+WIDENING = 0.75  # Akaike's power of a half, for linear models, covers too little on few rows
 SHARED_PARAMETERS = 6  # besides the length scales: mean, scale, amplitude, noise and trends
 
 
@@ -113,7 +114,7 @@ class AdaptiveProcess(Process):
         low, high = super().interval(mean, deviation, level)
         rows = len(self.y_)
         tuned = min(self.inputs_.count, rows) + SHARED_PARAMETERS
-        more = (high - low) / 2 * (np.sqrt(1 + tuned / rows) - 1)
+        more = (high - low) / 2 * ((1 + tuned / rows) ** WIDENING - 1)
         return low - more, high + more
 
     def disagreement(self, X: Features) -> Array:
