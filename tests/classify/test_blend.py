@@ -116,9 +116,7 @@ def test_trees_join_for_sharp_rules_and_stay_out_of_a_smooth_problem():
 
 def test_the_forests_arrays_predict_as_scikit_learns_trees():
     X, y = make_blobs(200, 5, centers=3, cluster_std=6, random_state=0)
-    theirs = RandomForestRegressor(forest.TREES, random_state=0).fit(
-        X[:100], indicators(y[:100], 3)
-    )
+    theirs = RandomForestRegressor(24, random_state=0).fit(X[:100], indicators(y[:100], 3))
     ours = forest._joined([tree.tree_ for tree in theirs.estimators_], 0.5)
     np.testing.assert_allclose(ours.scores(X.astype(np.float32)), theirs.predict(X), atol=1e-6)
 
