@@ -34,10 +34,6 @@ def search_without(*parts):
     return {part: (None, f"focused-ei:{part}=false") for part in parts}
 
 
-def blend_without(*parts):
-    return {part: (f"blend:{part}=false", None) for part in parts} | {"frontier": (None, "margin")}
-
-
 KINDS = {
     "pool": Kind(
         label_peers.BoTorch,
@@ -45,7 +41,7 @@ KINDS = {
         search_without("local", "lenient") | {"adaptive": ("gp", None)},
     ),
     "space": Kind(
-        optuna, 8, search_without("turn", "squeeze", "near") | {"adaptive": ("gp", None)}
+        optuna, 12, search_without("turn", "squeeze", "near") | {"adaptive": ("gp", None)}
     ),
     "regress": Kind(
         label_peers.BoTorch,
@@ -57,12 +53,12 @@ KINDS = {
             "variance-reduction": (None, "max-variance"),
         },
     ),
-    "classify": Kind(
-        label_peers.ForestMargin,
+    "classify": Kind(label_peers.ForestMargin, 6, {"frontier": (None, "margin")}),
+    "text": Kind(
+        label_peers.EmbeddingMargin,
         5,
-        blend_without("relevance", "ranks", "axes", "graph", "trees", "trend"),
+        {"graph": ("blend:graph=false", None), "frontier": (None, "margin")},
     ),
-    "text": Kind(label_peers.EmbeddingMargin, 5, blend_without("graph")),
 }
 
 
@@ -122,10 +118,15 @@ def against_parts(name, tasks, args):
             found.append(shift(labels, quality["default"], quality[part]))
         cells = (f"{part} {np.exp(found[-1].mean()):.2f}" for part, found in shifts.items())
         print(f"{name:8} {task!s:24} without", *cells, sep="  ", flush=True)
+    summarise(name, shifts)
+
+
+def summarise(name, shifts):
+    """`shifts` holds a (tasks, repeats) array for each part. The error is that of the repeats."""
     for part, found in shifts.items():
         mean = np.exp(np.mean(found))
-        error = np.sqrt(np.var(found, axis=1, ddof=1).mean() / np.size(found))
-        print(f"{name:8} {'geometric mean':24} without {part:20} {mean:.2f}x ± {mean * error:.2f}")
+        error = mean * np.sqrt(np.var(found, axis=1, ddof=1).mean() / np.size(found))
+        print(f"{name:8} {'geometric mean':24} without {part:20} {mean:.3f}x ± {error:.3f}")
 
 
 def replay(task, learners, repeats, args):

@@ -14,6 +14,7 @@ NOISE, MUCH_NOISE = 0.05, 0.5
 # Rows picked at a boundary look noisier than the rest, and smoothing them hides small islands of
 # a class. So much noise is believed only on this much evidence.
 CONVINCING = 8.0
+CLEAR = 3.0  # the lead in evidence at which the graph and the trend are also built on ranks
 LADDER = (1 / 16, 1 / 4, 4, 16)  # what a block's weight may be multiplied by
 AXES_STRETCH = 2.0
 GRAPH_SHARE = 1 / 3
@@ -66,15 +67,17 @@ class Trial:
 def members(trial: Trial, ranks: bool, axes: bool, trend: bool) -> list[Member]:
     """The plainest comes first."""
     plainest = trial.plainest()
-    kernels, base = [], plainest.kernel
+    found, base, noise = [plainest], plainest.kernel, plainest.ridge.noise
     if len(trial.inputs.ranked):  # categories have no ranks or thresholds
         if axes:
-            kernels.append(_moved(base, AXES, AXES_STRETCH))
+            found.append(trial(_moved(base, AXES, AXES_STRETCH), noise))
         if ranks:
-            kernels.append(base := _moved(base, RANKED))
+            found.append(ranked := trial(_moved(base, RANKED), noise))
+            if ranked.ridge.evidence > plainest.ridge.evidence + CLEAR:
+                base = ranked.kernel
     if trial.has_graph:
-        kernels.append((1 - GRAPH_SHARE) * base + GRAPH_SHARE * (np.arange(len(base)) == GRAPH))
-    found = [plainest, *(trial(kernel, plainest.ridge.noise) for kernel in kernels)]
+        kernel = (1 - GRAPH_SHARE) * base + GRAPH_SHARE * (np.arange(len(base)) == GRAPH)
+        found.append(trial(kernel, noise))
     if trend and len(trial.inputs.table):
         # Far wider than the pool, so that it is close to a sum of each column's own effect.
         kernel = TREND_SLOPES * base
