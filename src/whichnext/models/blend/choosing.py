@@ -16,7 +16,6 @@ NOISE, MUCH_NOISE = 0.05, 0.5
 CONVINCING = 8.0
 CLEAR = 3.0  # the lead in evidence at which the graph and the trend are also built on ranks
 LADDER = (1 / 16, 1 / 4, 4, 16)  # what a block's weight may be multiplied by
-AXES_STRETCH = 2.0
 GRAPH_SHARE = 1 / 3
 TREND_SLOPES, TREND_STEPS, TREND_NOISE = 0.07, 0.07, 0.22
 TEMPER = 0.3  # indicators are not Gaussian, so the evidence is trusted only this far
@@ -68,20 +67,19 @@ def members(trial: Trial, ranks: bool, axes: bool, trend: bool) -> list[Member]:
     """The plainest comes first."""
     plainest = trial.plainest()
     found, base, noise = [plainest], plainest.kernel, plainest.ridge.noise
-    if len(trial.inputs.ranked):  # categories have no ranks or thresholds
-        if axes:
-            found.append(trial(_moved(base, AXES, AXES_STRETCH), noise))
-        if ranks:
-            found.append(ranked := trial(_moved(base, RANKED), noise))
-            if ranked.ridge.evidence > plainest.ridge.evidence + CLEAR:
-                base = ranked.kernel
+    if ranks and len(trial.inputs.ranked):  # categories have none
+        kernel = base.copy()
+        kernel[STANDARD], kernel[RANKED] = 0, base[STANDARD]
+        found.append(ranked := trial(kernel, noise))
+        if ranked.ridge.evidence > plainest.ridge.evidence + CLEAR:
+            base = kernel
     if trial.has_graph:
         kernel = (1 - GRAPH_SHARE) * base + GRAPH_SHARE * (np.arange(len(base)) == GRAPH)
         found.append(trial(kernel, noise))
     if trend and len(trial.inputs.table):
         # Far wider than the pool, so that it is close to a sum of each column's own effect.
         kernel = TREND_SLOPES * base
-        kernel[AXES] = TREND_STEPS * plainest.kernel[STANDARD]
+        kernel[AXES] = axes * TREND_STEPS * plainest.kernel[STANDARD]
         found.append(trial(kernel, TREND_NOISE, smooth=True))
     return found
 
@@ -92,10 +90,3 @@ def shares(candidates: list[Member]) -> tuple[list[Member], Array]:
     odds = np.exp(TEMPER * (evidence - evidence.max()))
     kept = np.flatnonzero(odds >= LEAST_SHARE * odds.sum())
     return [candidates[at] for at in kept], odds[kept] / odds[kept].sum()
-
-
-def _moved(kernel: Array, part: int, stretch: float = 1.0) -> Array:
-    """The table's weight given to another of its distances."""
-    moved = kernel.copy()
-    moved[STANDARD], moved[part] = 0, stretch * kernel[STANDARD]
-    return moved

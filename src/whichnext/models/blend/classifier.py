@@ -45,7 +45,7 @@ class Blend(Model):
     Args:
         relevance: weigh a table's columns by their use to randomised trees.
         ranks: add a kernel on columns that are moved halfway to their ranks.
-        axes: add a kernel that sums distances along the columns, and so favours thresholds.
+        axes: let the trend also sum distances along the columns, which allows thresholds.
         graph: add kernels that follow the shape of the pool's unlabelled rows.
         trees: mix in bagged trees where they improve held-out predictions.
         trend: add a kernel that fits little but each column's own effect, for noisy classes.
