@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -16,7 +17,6 @@ from whichnext.models.gp.process import Process
 from whichnext.models.gp.profiles import PROFILES
 from whichnext.models.gp.steps import with_steps
 
-WIDENING = 0.75  # Akaike's power of a half, for linear models, covers too little on few rows
 SHARED_PARAMETERS = 6  # besides the length scales: mean, scale, amplitude, noise and trends
 
 
@@ -105,6 +105,7 @@ class AdaptiveProcess(Process):
     _input_type = Extended
     _least_noise = 1e-9
     _profile = "matern52"
+    _widening = 0.7  # Akaike's power of a half, for linear models, covers too little on few rows
 
     def __init__(self, search: bool = False, steps: bool = False) -> None:
         self.search, self.steps = search, steps
@@ -114,7 +115,7 @@ class AdaptiveProcess(Process):
         low, high = super().interval(mean, deviation, level)
         rows = len(self.y_)
         tuned = min(self.inputs_.count, rows) + SHARED_PARAMETERS
-        more = (high - low) / 2 * ((1 + tuned / rows) ** WIDENING - 1)
+        more = (high - low) / 2 * ((1 + tuned / rows) ** self._widening - 1)
         return low - more, high + more
 
     def disagreement(self, X: Features) -> Array:
@@ -132,6 +133,15 @@ class AdaptiveProcess(Process):
     def warm_state(self) -> Any:
         """In a pool the first rows' peak would hold later fits, which costs more than it saves."""
         return super().warm_state() if self.inputs_.is_space else None
+
+    def to_arrays(self) -> dict[str, Array]:
+        return super().to_arrays() | {"widening": np.array(self._widening)}
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, Array]) -> Self:
+        model = super().from_arrays(arrays)
+        model._widening = float(arrays.get("widening", 0.5))  # a saved model keeps its intervals
+        return model
 
     def _observe(self, Z: Features, y: Array, noise: Array) -> Self:
         super()._observe(Z, y, noise)
