@@ -1,4 +1,6 @@
 PYTHON ?= python3
+# The tests cover every extra, and not all have a build for the newest Python.
+TEST_PYTHON ?= python$(shell cat .python-version)
 VENV := .venv
 DEMO_VENV := .venv-demo
 
@@ -22,6 +24,6 @@ $(DEMO_VENV)/installed: pyproject.toml
 	touch $@
 
 $(VENV)/installed: pyproject.toml
-	$(PYTHON) -m venv $(VENV)
+	$(TEST_PYTHON) -m venv $(VENV)
 	$(VENV)/bin/pip install --quiet --editable ".[dev]"
 	touch $@

@@ -109,7 +109,7 @@ class EmbeddingMargin(ForestMargin):
     def estimator(self):
         from sklearn.linear_model import LogisticRegression
 
-        return LogisticRegression(C=30, max_iter=1000)
+        return LogisticRegression(alpha=1 / 30, max_iter=1000)
 
     def learn_encoding(self, frame):
         return self.encode(frame)

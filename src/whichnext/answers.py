@@ -68,9 +68,7 @@ def read_noise(noise: Any, ids: Positions, goals: Sequence[Goal]) -> Columns:
     if goals[0].has_classes:
         raise InputError("Noise is the standard deviation of a number; classes have none.")
     if isinstance(noise, Mapping):
-        noise = {
-            name: np.broadcast_to(v, len(ids)) if np.isscalar(v) else v for name, v in noise.items()
-        }
+        noise = {name: np.full(len(ids), v) if np.isscalar(v) else v for name, v in noise.items()}
     elif np.isscalar(noise) or (np.shape(noise) == ids.shape and not _keyed(noise, names)):
         noise = dict.fromkeys(names, np.broadcast_to(noise, len(ids)))
     columns = result_columns(noise, len(ids), names, ())

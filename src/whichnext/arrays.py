@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-Array: TypeAlias = NDArray[Any]
-Scores: TypeAlias = NDArray[np.floating[Any]]
-Positions: TypeAlias = NDArray[np.integer[Any]]
+type Array = NDArray[Any]
+type Scores = NDArray[np.floating[Any]]
+type Positions = NDArray[np.integer[Any]]
 # What a model is given: a 2-D array or a CSR matrix of finite numbers. A user's pipeline that
 # does its own encoding gets the user's frame or texts instead.
-Features: TypeAlias = Any
-Scorer: TypeAlias = Callable[[Features], Scores]
+type Features = Any
+type Scorer = Callable[[Features], Scores]
 
 
 def is_sparse(X: object) -> bool:

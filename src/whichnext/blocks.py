@@ -9,14 +9,13 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import lru_cache
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from whichnext.arrays import Array, Features, is_sparse, take
 
 BLOCK_CELLS = 2**19
-T = TypeVar("T")
 
 _thread = threading.local()
 _lock = threading.Lock()
@@ -66,7 +65,7 @@ def block_rows(X: Features) -> int:
     return int(np.clip(BLOCK_CELLS // max(width, 1), 256, 16_384))
 
 
-def walk(work: Callable[[slice], T], count: int, rows: int) -> list[T]:
+def walk[T](work: Callable[[slice], T], count: int, rows: int) -> list[T]:
     """`work(slice)` for each block of `rows` out of `count`, in order. Nested walks run inline."""
     blocks = [slice(start, min(start + rows, count)) for start in range(0, max(count, 1), rows)]
     threads = min(cores(), len(blocks))

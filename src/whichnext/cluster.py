@@ -5,13 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any
 
 from whichnext.blocks import cores
 from whichnext.errors import InputError, WhichnextError, import_extra
 
 CONNECT_SECONDS, WORKER_SECONDS = 10, 60
-T = TypeVar("T")
 
 
 @contextmanager
@@ -32,7 +31,7 @@ def connect(scheduler: Any) -> Iterator[Any]:
         yield _staffed(client)
 
 
-def spread(
+def spread[T](
     work: Callable[[T], Any], jobs: Sequence[T], workers: int | None = None, scheduler: Any = None
 ) -> Iterator[tuple[int, Any]]:
     """(position, `work(job)`) for each job as it finishes. `work` may hold large data."""
@@ -58,7 +57,7 @@ def _staffed(client: Any) -> Any:
     return client
 
 
-def _on_cluster(work: Callable[[T], Any], jobs: Sequence[T], scheduler: Any) -> Iterator[Any]:
+def _on_cluster[T](work: Callable[[T], Any], jobs: Sequence[T], scheduler: Any) -> Iterator[Any]:
     distributed = import_extra("distributed", "dask")
     with connect(scheduler) as client:
         # Sent once, as a task: scattered data would be lost with the worker that held it.
@@ -80,9 +79,9 @@ def _on_cluster(work: Callable[[T], Any], jobs: Sequence[T], scheduler: Any) -> 
             waiting.clear()
 
 
-def _numbered(work: Callable[[T], Any], at: int, job: T) -> tuple[int, Any]:
+def _numbered[T](work: Callable[[T], Any], at: int, job: T) -> tuple[int, Any]:
     return at, work(job)
 
 
-def _same(value: T) -> T:
+def _same[T](value: T) -> T:
     return value

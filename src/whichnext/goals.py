@@ -6,7 +6,7 @@ import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, TypeAlias
+from typing import Any
 
 from whichnext.errors import InputError, check_finite, unknown
 
@@ -14,7 +14,7 @@ KINDS = ("maximize", "minimize", "match", "regress", "classify", "find")
 SOLE = "y"  # the outcome's name when the user gives a goal and no name
 _REQUIREMENT = re.compile(r"([^<>≤≥]+)(<=|>=|≤|≥|<|>)([^<>=]+)")
 
-GoalSpec: TypeAlias = str | Mapping[str, Any]
+type GoalSpec = str | Mapping[str, Any]
 
 
 @dataclass(frozen=True)

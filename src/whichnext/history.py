@@ -17,14 +17,14 @@ Every event has a `kind` and `ids`. Lists in an event run parallel to its ids.
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
 from whichnext.arrays import Positions
 from whichnext.errors import InputError
 
-Event: TypeAlias = dict[str, Any]
+type Event = dict[str, Any]
 CHANGES_DATA = frozenset({"add", "answer", "correct", "fail", "retract"})
 
 

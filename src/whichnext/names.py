@@ -54,7 +54,7 @@ def _typed(option: str, text: str, default: object) -> Any:
         try:
             value = parse(text.lower())
             json.dumps(value, allow_nan=False)
-        except (ValueError, KeyError):
+        except ValueError, KeyError:
             continue
         return value
     if isinstance(default, int | float):

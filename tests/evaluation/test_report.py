@@ -91,7 +91,9 @@ def test_precision_and_recall_agree_with_scikit_learn():
     classes = np.digitize(Y + rng.normal(0, 0.3, 80), [1.2, 1.9])
     report = wn.report(told(sparse.csr_matrix(X), "classify", classes, model="logistic"))
     held = report.held_out["y"]
-    precision, recall, f1, count = precision_recall_fscore_support(held.measured, held.predicted)
+    precision, recall, f1, count = precision_recall_fscore_support(
+        held.measured, held.predicted, average=None
+    )
     found = np.array([row[1:] for row in section(report, "How well").table.rows])
     assert found == pytest.approx(np.column_stack([count, precision, recall, f1]), abs=1e-3)
     assert report.html().count("<svg") == 2

@@ -43,7 +43,7 @@ def test_the_first_asks_go_on_without_the_model(rows, goal, model, strategy):
 @pytest.mark.parametrize(
     ("goal", "model", "answers"),
     [
-        ("classify", LogisticRegression(C=-1), [0, 1]),
+        ("classify", LogisticRegression(alpha=-1), [0, 1]),
         ("classify", MultinomialNB(), [0, 1]),  # the rows hold negative numbers
         ("maximize", PoissonRegressor(), [-1, 1]),
         ("classify", QuadraticDiscriminantAnalysis(), [1] + [0] * 99),  # no longer a first ask

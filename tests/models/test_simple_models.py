@@ -24,7 +24,7 @@ CLASSES = np.digitize(VALUES, [4.3, 5.7])
 @pytest.mark.parametrize("y", [CLASSES, CLASSES > 0])
 def test_logistic_is_scikit_learns_on_standard_scores(y):
     weights = np.random.default_rng(1).uniform(0.5, 2, 120)
-    theirs = make_pipeline(StandardScaler(), LogisticRegression(C=3, tol=1e-10))
+    theirs = make_pipeline(StandardScaler(), LogisticRegression(alpha=1 / 3, tol=1e-10))
     theirs.fit(X, y, logisticregression__sample_weight=weights)
     ours = Logistic(C=3).fit(X, y, sample_weight=weights)
     assert ours.predict_proba(X) == pytest.approx(theirs.predict_proba(X), abs=1e-4)

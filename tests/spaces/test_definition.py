@@ -135,7 +135,9 @@ def test_every_offer_and_refinement_is_allowed_after_rounding(kinds, seed):
     signs = rng.choice(["<=", "=="], len(A), p=[0.6, 0.4])
     sides = [" + ".join(f"{w} * {v}" for w, v in zip(a, variables, strict=True)) for a in A]
     bounds = (A @ witness).tolist()
-    source = Space(variables, list(map("{} {} {}".format, sides, signs, bounds))).as_source()
+    source = Space(
+        variables, list(map("{} {} {}".format, sides, signs, bounds, strict=True))
+    ).as_source()
     none = np.empty(0, dtype=int)
     offer = source.offer(Wanted(1, none, {}, np.inf, none), rng)
     slope = rng.normal(size=len(kinds))

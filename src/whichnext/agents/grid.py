@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
 from whichnext.agents.mdp import Policy, Values
 from whichnext.errors import InputError, import_extra
 
-Cell: TypeAlias = tuple[int, int]  # (column, row), from (1, 1) at the bottom left
+type Cell = tuple[int, int]  # (column, row), from (1, 1) at the bottom left
 MOVES = ((0, 1), (1, 0), (0, -1), (-1, 0))
 ARROWS = "↑→↓←"
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -13,9 +13,9 @@ from scipy.sparse.linalg import spsolve
 from whichnext.agents.numbering import numberings
 from whichnext.errors import FitError, InputError, check_range, unknown
 
-Values: TypeAlias = NDArray[np.float64]  # for each state, the discounted rewards still to come
-Policy: TypeAlias = NDArray[np.intp]  # for each state, an action's number
-Solver: TypeAlias = Literal["value", "policy"]
+type Values = NDArray[np.float64]  # for each state, the discounted rewards still to come
+type Policy = NDArray[np.intp]  # for each state, an action's number
+type Solver = Literal["value", "policy"]
 
 TOLERANCE = 1e-8
 MAX_SWEEPS = 100_000

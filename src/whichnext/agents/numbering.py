@@ -52,7 +52,7 @@ class Numbering:
                 return number
             if int(value) == value and 0 <= (number := int(value) - self._start) < self.size:
                 return number
-        except (TypeError, ValueError, LookupError):
+        except TypeError, ValueError, LookupError:
             pass
         raise InputError(f"The {self._what} {value!r:.60} is not in {self._space!r:.80}.")
 

@@ -161,7 +161,7 @@ def _effects(fitted: Fitted, effects: Sequence[influence.Effect]) -> list[Panel]
     """All on one scale, so that a weak effect looks weak."""
     title, shown = f"predicted {fitted.goal.name}", {0: ""}
     if fitted.goal.has_classes:
-        commonest = np.argsort(-np.bincount(fitted.y), kind="stable")[:EFFECT_CLASSES]
+        commonest = np.argsort(-np.bincount(fitted.y), kind="stable")[:EFFECT_CLASSES].tolist()
         shown = {at: str(fitted.classes[at]) for at in commonest[len(commonest) == 2 :]}
         title = "probability" if len(shown) > 1 else f"probability of {shown[commonest[1]]}"
     means = np.concatenate([effect.means[:, list(shown)] for effect in effects])

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Collection, Mapping, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -16,8 +16,8 @@ from whichnext.arrays import Array, Positions, is_sparse, stack, take
 from whichnext.errors import InputError
 from whichnext.features.series import as_series, like_series
 
-Table: TypeAlias = Any
-Plain: TypeAlias = dict[str, Any]  # rows as JSON can hold them
+type Table = Any
+type Plain = dict[str, Any]  # rows as JSON can hold them
 
 
 def as_table(rows: Any) -> Table:

@@ -102,7 +102,7 @@ class Job:
     def is_written(self) -> bool:
         try:
             written = json.loads((self.folder / watcher.JOB).read_text())
-        except (OSError, ValueError):
+        except OSError, ValueError:
             return False
         return all(written.get(key) == value for key, value in self.what.items())
 
@@ -173,5 +173,5 @@ def _fault(status: int, stdout: str) -> str:
 def _answer(line: str) -> Any:
     try:
         return json.loads(line)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return line

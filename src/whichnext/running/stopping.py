@@ -95,7 +95,7 @@ class Rules:
         if learner.task == "classify":
             same = (guess == self._truth) | (guess.astype(str) == self._truth.astype(str))
             return float(same.mean())
-        return min(map(r_squared, self._truth.T, guess.T))
+        return min(map(r_squared, self._truth.T, guess.T, strict=True))
 
 
 def _on_newest(learner: Learner, fitted: Fitted, done: Sequence[int]) -> float:

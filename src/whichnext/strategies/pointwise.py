@@ -43,7 +43,7 @@ class Pointwise(Strategy):
         """Every candidate's score, weighted and per unit of cost."""
         scores = checked(context.candidates.map(self.scorer(context)))
         weights = context.weights()
-        return scores if weights is None else self.scale.weigh(scores, weights, scores.min())
+        return scores if weights is None else self.scale.weigh(scores, weights, float(scores.min()))
 
     def leaders(self, context: Context, size: int) -> tuple[Positions, Scores]:
         """The top of `rank`, best first. This also reaches the rows that are not in memory."""
@@ -105,7 +105,7 @@ class Pointwise(Strategy):
             count = min(count, n - len(positions))
             if positions:
                 scores = self._again(believed.among(left), scores, count)
-            order = top(scores, 64 * count, context.rng)
+            order = top(_rounded(scores), 64 * count, context.rng)
             best = order[apart.take(left[order], count)]
             positions.extend(left[best])
             values.extend(scores[best])
@@ -144,6 +144,12 @@ class Pointwise(Strategy):
             row = context.candidates[position]
             context, believed = context.also_pending(row), believed.also_pending(row)
         return Selection(np.array(positions), np.array(values))
+
+
+def _rounded(scores: Scores) -> Scores:
+    """To twelve digits, so that the seed settles ties that are exact but for rounding."""
+    digits, power = np.frexp(scores.astype(float))
+    return np.ldexp(digits.round(12), power)
 
 
 def _per_cost(scale: Scale, floor: float, scores: Scores, costs: Scores) -> Scores:

@@ -34,7 +34,7 @@ UNDOABLE = ("tell", "add", "fail", "hold", "cancel", "skip", "retract", "ask")
 def default_author() -> str:
     try:
         return getpass.getuser()
-    except (KeyError, OSError):  # a container's user may have no name
+    except KeyError, OSError:  # a container's user may have no name
         return "unknown"
 
 

@@ -105,12 +105,12 @@ def _header(head: Sequence[Row], hints: Sequence[str]) -> int:
     if all(head[0]) and any(fold(cell or "") in wanted for cell in head[0]):
         return 0
     filled = np.array([[cell is not None for cell in row] for row in head])
-    wide = filled[filled.sum(axis=1) >= min(2, filled.sum(axis=1).max())]
+    wide = filled[filled.sum(axis=1) >= min(2, int(filled.sum(axis=1).max()))]
     used = np.flatnonzero(wide.mean(axis=0) >= min(0.5, wide.mean(axis=0).max()))
     spans = filled[:, used[1:] if len(used) > 1 else used].mean(axis=1)  # an index has no name
     hinted = [any(cell and fold(cell) in wanted for cell in row) for row in head[:50]]
 
-    def merit(at: int) -> tuple[bool, bool, bool]:
+    def merit(at: int) -> tuple[bool | np.bool, ...]:
         return hinted[at] and spans[at] > 0.5, hinted[at] and filled[at].sum() > 1, spans[at] == 1
 
     best = max(range(len(hinted)), key=merit)

@@ -96,7 +96,7 @@ def from_frame(cells: pl.DataFrame, name: str) -> Table:
     names = [spelling.column_name(title) for title in cells.columns]
     if len(set(names)) < len(names):
         raise InputError(f"{name}: two columns' names differ only in spaces. Rename one.")
-    cells = pl.DataFrame(map(pl.Series.alias, cells, names)).with_columns(
+    cells = pl.DataFrame(map(pl.Series.alias, cells, names, strict=True)).with_columns(
         pl.selectors.float().fill_nan(None),
         (pl.selectors.categorical() | pl.selectors.enum()).cast(pl.String),
         pl.selectors.decimal().cast(pl.Float64),

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -20,7 +20,6 @@ from whichnext.errors import InputError
 SUFFIXES = (".parquet", ".parq", ".pq")
 BLOCK_BYTES = 2**23  # of rows as they are in memory; a thread holds a few times this
 Prepare = Callable[[pl.DataFrame, "Block"], pl.DataFrame]
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -124,7 +123,7 @@ def inside(ids: Positions, first: int, length: int) -> Positions:
     return ids[start:stop] - first
 
 
-def _first_of(work: Callable[[Block], T], blocks: Sequence[Block], at: slice) -> T:
+def _first_of[T](work: Callable[[Block], T], blocks: Sequence[Block], at: slice) -> T:
     return work(blocks[at.start])
 
 

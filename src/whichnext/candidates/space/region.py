@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from whichnext.candidates.space.axes import Axes
 from whichnext.candidates.space.linear import Relation
 from whichnext.candidates.space.polytope import Polytope
 
-Predicate: TypeAlias = Callable[[dict[str, Any]], Any]
+type Predicate = Callable[[dict[str, Any]], Any]
 SMALL = 2048  # a space of no more combinations than a sample has points is its own sample
 MOST_DRAWS = 100_000
 WIDEST, NARROWEST = 0.3, 0.001  # of the moves around a point, in U

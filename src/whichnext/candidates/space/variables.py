@@ -7,7 +7,7 @@ import numbers
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -147,7 +147,7 @@ class Choice:
         return {float(value): value for value in self.values}
 
 
-Variable: TypeAlias = Real | Choice
+type Variable = Real | Choice
 KINDS: dict[str, Any] = {"real": Real, "integer": Integer, "choice": Choice}
 
 
@@ -167,7 +167,7 @@ def _read_number(cell: Any) -> float:
     try:
         if math.isfinite(value := float(cell)):
             return value
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         pass
     raise InputError(f"{repr(cell)[:40] if _word(cell) else 'an empty cell'} is not a number.")
 

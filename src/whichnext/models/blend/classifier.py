@@ -224,7 +224,7 @@ class Blend(Model):
 
         def logits(block: slice) -> Array:
             pairs = Pairs(points, self.centres_, block)
-            kernels = map(pairs.kernel, self.kernels_, self.smooth_)
+            kernels = map(pairs.kernel, self.kernels_, self.smooth_.tolist(), strict=True)
             return np.sum([k @ w for k, w in zip(kernels, weights, strict=True)], axis=0)
 
         step = max(CELLS // len(self.centres_), 128)

@@ -39,7 +39,7 @@ class Logistic(Model):
         Z = self._standard(X)
         used = np.unique(Z.indices) if is_sparse(Z) else np.arange(Z.shape[1])  # the rest stay 0
         self._weights = np.zeros((len(self.classes_), Z.shape[1] + 1))
-        self._weights[:, np.append(used, -1)] = _minimise(Z[:, used], codes, weights, self.C)
+        self._weights[:, np.r_[used, -1]] = _minimise(Z[:, used], codes, weights, self.C)
         # With the scaling folded in, predicting is one product with the rows as they are.
         self._slopes = self._weights[:, :-1] / self._standard.scale
         self._offsets = self._weights[:, -1:] - self._slopes @ self._standard.centre[:, None]

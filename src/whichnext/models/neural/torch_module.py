@@ -183,7 +183,7 @@ class TorchModel(Model):
         self.module_.train(len(target) > 1)
         for _ in range(epochs):
             for rows in np.array_split(rng.permutation(len(target)), batches):
-                outputs, y = self.module_(self._tensor(X[rows])), target[rows]
+                outputs, y = self.module_(self._tensor(X[rows])), target[torch.from_numpy(rows)]
                 if self.task == "classify":
                     logits = modules.logits(outputs, self._ending)
                     loss = torch.nn.functional.cross_entropy(logits, y)

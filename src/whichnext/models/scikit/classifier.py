@@ -59,9 +59,9 @@ class Classifier(Adapter):
 
     def logistic_form(self) -> tuple[Array, float] | None:
         """As `Logistic.logistic_form`, if the estimator is plain ridge logistic regression."""
-        if self._softmax is None or not introspect.is_plain_ridge(self._final):
+        if self._softmax is None or not (ridge := introspect.plain_ridge(self._final)):
             return None
-        return self._softmax, class_penalty(self._final.C, len(self._softmax))
+        return self._softmax, class_penalty(1 / ridge, len(self._softmax))
 
     def _ask_members(self, Z: Features) -> Array:
         known = self._final.classes_
@@ -91,7 +91,7 @@ class Classifier(Adapter):
 def _labels(names: Array) -> Array:
     """The user's class names, so that parameters can refer to them; codes where sklearn balks."""
     if names.dtype.kind == "f":
-        usable = (names == names.round()).all()
+        usable = bool((names == names.round()).all())
     else:
         usable = names.dtype != object or all(isinstance(name, str) for name in names)
     return names if usable else np.arange(len(names))

@@ -51,7 +51,7 @@ def is_bare(estimator: Any) -> bool:
 def has_valid_options(estimator: Any) -> bool:
     try:
         estimator._validate_params()
-    except (AttributeError, ValueError):
+    except AttributeError, ValueError:
         return False
     return True
 
@@ -166,17 +166,15 @@ def softmax_weights(estimator: Any) -> Array | None:
     """(classes, features + 1) weights, if it is scikit-learn's own softmax regression."""
     if type(estimator) is not LogisticRegression or estimator.solver == "liblinear":
         return None
-    if getattr(estimator, "multi_class", "auto") not in ("auto", "deprecated"):
-        return None
     weights = np.column_stack([dense(estimator.coef_), estimator.intercept_]).astype(float)
     return np.vstack([-weights, weights]) / 2 if len(weights) == 1 else weights
 
 
-def is_plain_ridge(logistic: Any) -> bool:
-    """Whether it weighs classes alike, penalises ‖w‖² only and has a free intercept."""
-    ridge = getattr(logistic, "penalty", "l2") in ("l2", "deprecated") and not logistic.l1_ratio
-    plain = logistic.fit_intercept and logistic.class_weight is None
-    return bool(ridge and plain and np.isfinite(logistic.C))
+def plain_ridge(logistic: Any) -> float:
+    """Its penalty on ‖w‖²; 0 unless that is all, classes weigh alike and the intercept is free."""
+    if logistic.l1_ratio or not logistic.fit_intercept or logistic.class_weight is not None:
+        return 0.0
+    return logistic.alpha if logistic.C == "deprecated" else 1 / logistic.C
 
 
 def input_limits(estimator: Any) -> tuple[bool, bool]:

@@ -32,7 +32,7 @@ class Apart:
         if self._alone:
             return np.arange(1)
         kept, start = np.zeros(len(order), dtype=bool), 0
-        while start < len(order) and (missing := n - kept.sum()):
+        while start < len(order) and (missing := n - int(kept.sum())):
             size = min(missing + missing // 8 + 3 + start, BLOCK)
             kept[start + self._take_fresh(order[start : start + size], missing)] = True
             start += size

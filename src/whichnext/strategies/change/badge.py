@@ -113,7 +113,7 @@ class _Seeding:
         for at, bar in enumerate(bars[hopeful]):
             if len(picks) < n and nearest[at] > bar:
                 accepted.append(at)
-                picks.append(proposed[at])
+                picks.append(int(proposed[at]))
                 scores.append(np.sqrt(nearest[at]))
                 np.minimum(nearest, between[at] * (proposed != proposed[at]), out=nearest)
         self.centres = Gradients.joined([self.centres, gradients[np.array(accepted, dtype=int)]])

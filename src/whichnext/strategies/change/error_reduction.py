@@ -171,7 +171,7 @@ def _greedy(
     for _ in range(n):
         gains = _gains(falls, cover, weights)
         free = np.delete(np.arange(len(gains)), picks) if picks else leaders
-        picks.append(free[best(gains[free], rng)])
+        picks.append(int(free[best(gains[free], rng)]))
         scores.append(gains[picks[-1]])
         cover = np.maximum(cover, falls[picks[-1]])
     return np.array(picks), np.array(scores)

@@ -116,7 +116,10 @@ class _Gaussian:
     def mass(self, weights: Scores, low: Array, high: Array) -> Array:
         """For each candidate x, Σ_z w(z)·(the part of k(z,x) between low(z) and high(z))."""
         live = np.flatnonzero((high > low) & (weights > 0))
-        floor, room, w = (v[live, None].astype(self.dtype) for v in (low, high - low, weights))
+        columns: list[Array] = [
+            v[live, None].astype(self.dtype) for v in (low, high - low, weights)
+        ]
+        floor, room, w = columns
 
         def part(block: slice) -> Array:
             k = self.products(self.rows[live[block]])  # (some z, every x)

@@ -155,7 +155,7 @@ def _read_rates(rates: Any) -> tuple[float, ...]:
     try:
         listed = np.atleast_1d(np.array(rates.split("/") if isinstance(rates, str) else rates))
         values = tuple(map(float, listed))
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         values = ()
     if not values:
         raise InputError(f"Give rates as numbers from 0 to 1, like 0/0.1/0.5, not {rates!r}.")

@@ -192,4 +192,4 @@ class MaxVariance(Pointwise):
         if len(goals) == 1:
             return super().scorer(context)
         # Several results count alike, whatever their units.
-        return lambda X: np.sqrt(sum((self.score(model, X) / unit) ** 2 for model, unit in goals))
+        return lambda X: np.linalg.norm([self.score(m, X) / unit for m, unit in goals], axis=0)
