@@ -1,7 +1,5 @@
 """What users pass to `tell` and `add`, checked and turned into plain data."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Mapping, Sequence, Set, ValuesView
 from typing import Any

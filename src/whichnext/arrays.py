@@ -1,7 +1,5 @@
 """Array types, and the few operations that must treat dense and sparse rows alike."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from typing import Any
 

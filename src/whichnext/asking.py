@@ -1,7 +1,5 @@
 """One ask: what the strategy is shown, and the checks on what it returns."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

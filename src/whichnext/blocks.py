@@ -1,7 +1,5 @@
 """The one way to walk many rows: cache-sized blocks, on all cores, in bounded memory."""
 
-from __future__ import annotations
-
 import os
 import sys
 import threading

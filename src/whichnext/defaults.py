@@ -1,7 +1,5 @@
 """The one place that picks a model and a strategy when the user names none."""
 
-from __future__ import annotations
-
 from whichnext import models, strategies
 from whichnext.models import Model
 from whichnext.strategies import Strategy

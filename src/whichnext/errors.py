@@ -1,7 +1,5 @@
 """The errors that whichnext raises on purpose. Each message names the cause and what to do."""
 
-from __future__ import annotations
-
 import difflib
 import importlib
 import math

@@ -1,7 +1,5 @@
 """One goal's fitted model, speaking in the user's signs and class names."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from typing import Any
 

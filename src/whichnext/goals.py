@@ -1,7 +1,5 @@
 """What the user wants of each result column."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Mapping, Sequence

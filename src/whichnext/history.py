@@ -14,8 +14,6 @@ Every event has a `kind` and `ids`. Lists in an event run parallel to its ids.
     retract   the answer, failure or skip is withdrawn; may be offered again
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The loop's state: what is known, what is running, and what to try next."""
 
-from __future__ import annotations
-
 import math
 import warnings
 from collections.abc import Callable, Mapping, Sequence

@@ -1,7 +1,5 @@
 """The half of a learner that needs no model: it checks answers and records them."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 

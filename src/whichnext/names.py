@@ -1,7 +1,5 @@
 """Names with options, such as `ucb:kappa=3`, to objects. A module is imported when first named."""
 
-from __future__ import annotations
-
 import importlib
 import inspect
 import json

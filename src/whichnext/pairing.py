@@ -1,7 +1,5 @@
 """Turns the user's model and strategy into a pair that works, or says which would."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any

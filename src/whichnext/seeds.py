@@ -1,7 +1,5 @@
 """Every random number derives from one seed and a named purpose."""
 
-from __future__ import annotations
-
 import zlib
 from typing import Any
 

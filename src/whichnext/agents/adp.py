@@ -1,7 +1,5 @@
 """Adaptive dynamic programming: count the transitions, and solve the model that the counts give."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import replace
 from typing import Any

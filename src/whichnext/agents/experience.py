@@ -1,7 +1,5 @@
 """What an agent has seen of its world: counts, held only for the transitions that happened."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any

@@ -1,7 +1,5 @@
 """A slippery grid; by default the 4x3 world of Russell and Norvig."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Mapping
 from typing import Any
 

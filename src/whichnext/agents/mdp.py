@@ -1,7 +1,5 @@
 """A Markov decision process with sparse transitions, and the two ways to solve it."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any, Literal
 

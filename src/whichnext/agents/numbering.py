@@ -1,7 +1,5 @@
 """A Gymnasium environment's states or actions as the numbers 0..n-1."""
 
-from __future__ import annotations
-
 import math
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Prioritised sweeping: value iteration that visits only the states a new step has outdated."""
 
-from __future__ import annotations
-
 import heapq
 
 import numpy as np

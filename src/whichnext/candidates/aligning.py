@@ -1,7 +1,5 @@
 """New rows in the pool's own layout: columns are matched by name, never by position."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

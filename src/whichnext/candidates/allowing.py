@@ -1,7 +1,5 @@
 """Which rows may be offered: those with the values held fixed, at a price that can be paid."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Rows that repeat: a copy is offered only when no distinct row is left."""
 
-from __future__ import annotations
-
 import numpy as np
 import polars as pl
 

@@ -1,7 +1,5 @@
 """Whatever the user gives as candidates, as a `Source`."""
 
-from __future__ import annotations
-
 import os
 from dataclasses import replace
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Where each id's row is kept: among the user's own rows, or among the extra ones after them."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,7 +1,5 @@
 """A pool of rows. An id is a row's position, for ever; added rows take the next ids."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property

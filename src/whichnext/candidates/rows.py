@@ -1,7 +1,5 @@
 """The candidates that a strategy sees during one ask."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any

@@ -1,7 +1,5 @@
 """What the learner needs of a pool or a space."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Protocol

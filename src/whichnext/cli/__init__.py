@@ -1,7 +1,5 @@
 """The command. It talks to people and holds no logic."""
 
-from __future__ import annotations
-
 import gc
 import io
 import sys

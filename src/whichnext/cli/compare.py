@@ -1,7 +1,5 @@
 """whichnext compare: does choosing beat random choice on this file?"""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated

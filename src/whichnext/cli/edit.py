@@ -1,7 +1,5 @@
 """whichnext edit: changes in mid-campaign."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Annotated, Any
 

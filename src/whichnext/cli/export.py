@@ -1,7 +1,5 @@
 """whichnext export: a study's rows and answers, its history, or its model."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Annotated
 

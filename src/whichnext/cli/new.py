@@ -1,7 +1,5 @@
 """whichnext new: a campaign that lasts, in one file."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Annotated
 

@@ -1,7 +1,5 @@
 """Options that several commands share, so that each has one name and one definition."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from enum import StrEnum
 from pathlib import Path

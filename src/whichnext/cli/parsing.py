@@ -4,8 +4,6 @@ Each parameter is annotated with its `option` or `argument`, or with a `group` o
 several commands share. Typer reads signatures too, but takes 85 ms to import, and Click 5.
 """
 
-from __future__ import annotations
-
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass

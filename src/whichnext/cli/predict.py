@@ -1,7 +1,5 @@
 """whichnext predict: predictions with uncertainty for the rows that have no answer."""
 
-from __future__ import annotations
-
 from whichnext.cli import options
 from whichnext.sheets.job import Method
 

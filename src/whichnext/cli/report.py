@@ -1,7 +1,5 @@
 """whichnext report: what the model has learned."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Annotated
 

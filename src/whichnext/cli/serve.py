@@ -1,7 +1,5 @@
 """whichnext serve: a local page to label and to run experiments in."""
 
-from __future__ import annotations
-
 import os
 import re
 import secrets

@@ -1,7 +1,5 @@
 """whichnext status: how far a study has come, and whether to go on."""
 
-from __future__ import annotations
-
 import sys
 from dataclasses import asdict
 from typing import Annotated

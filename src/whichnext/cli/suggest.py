@@ -1,7 +1,5 @@
 """whichnext suggest: a spreadsheet in, the next experiments out."""
 
-from __future__ import annotations
-
 from whichnext.cli import options
 
 

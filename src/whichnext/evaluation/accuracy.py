@@ -1,7 +1,5 @@
 """The part of a report that says how well a model predicts rows that it has not seen."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Replays a problem whose answers are known, to see which way of choosing needs fewest labels."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any

@@ -1,7 +1,5 @@
 """The outcome of a comparison: its curves, and what may be concluded from them."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Who takes part in a comparison, and which random baseline each is held against."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass

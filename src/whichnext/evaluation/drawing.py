@@ -1,7 +1,5 @@
 """How every plot is drawn: one style, safe from any thread, with users' text kept as text."""
 
-from __future__ import annotations
-
 import io
 import textwrap
 import threading

@@ -4,8 +4,6 @@ Both come from giving rows another measured row's value of one input. They descr
 are no proof of cause: inputs that move together share or swap their credit.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any
 

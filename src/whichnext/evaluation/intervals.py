@@ -4,8 +4,6 @@ Repeats share their rows and starts, so every comparison is paired. An interval 
 of the split, the start and the seed on this data; it says nothing of other data.
 """
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 from typing import Any

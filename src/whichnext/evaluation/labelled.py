@@ -1,7 +1,5 @@
 """A table whose answers are known, made ready to be replayed as if they were not."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any

@@ -1,7 +1,5 @@
 """Measures of quality: of a model on held-out rows, and of what a search has found."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

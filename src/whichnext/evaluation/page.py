@@ -1,7 +1,5 @@
 """One self-contained HTML page: no script, and nothing fetched from anywhere."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass

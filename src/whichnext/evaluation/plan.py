@@ -1,7 +1,5 @@
 """How long a replay runs, and how often."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The plots of comparisons and reports. Each function takes plain arrays and returns a `Plot`."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Mapping, Sequence
 from itertools import cycle, product
 from typing import Any

@@ -1,7 +1,5 @@
 """What a replay is run on: a table of known answers, or a function over a space."""
 
-from __future__ import annotations
-
 import inspect
 import math
 from collections.abc import Callable, Sequence

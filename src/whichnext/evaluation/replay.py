@@ -1,7 +1,5 @@
 """One contender taken through one repeat, and the curves that it leaves."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass

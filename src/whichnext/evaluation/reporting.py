@@ -1,7 +1,5 @@
 """What a learner's model has learned, as one page."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import combinations

@@ -1,7 +1,5 @@
 """Embeddings on disk, by model and content. Work is saved as it goes, so a stopped run resumes."""
 
-from __future__ import annotations
-
 import os
 import sqlite3
 import sys

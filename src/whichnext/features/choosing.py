@@ -1,7 +1,5 @@
 """What each column of a frame is taken for, where the user has not said."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import polars as pl

@@ -1,7 +1,5 @@
 """How one column of numbers, categories or vectors becomes features."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Protocol

@@ -3,8 +3,6 @@
 A `Table` is a 2-D float array, a CSR matrix or a Polars frame.
 """
 
-from __future__ import annotations
-
 import copy
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any

@@ -3,8 +3,6 @@
 Nearly all of the work is matrix products, so this needs neither torch nor an ONNX export.
 """
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 
 import numpy as np

@@ -1,7 +1,5 @@
 """What a model may know of the inputs before any answer: their layout, range and spread."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property

@@ -1,7 +1,5 @@
 """A whole table to a matrix of finite numbers. Numbers keep their units; models scale them."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import asdict, astuple, dataclass
 from typing import Any

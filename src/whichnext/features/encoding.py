@@ -1,7 +1,5 @@
 """The user's say in how columns become numbers."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 

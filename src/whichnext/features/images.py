@@ -1,7 +1,5 @@
 """How a column of image paths, or a folder of images, becomes features."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 import os

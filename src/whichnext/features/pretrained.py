@@ -1,7 +1,5 @@
 """Where a pretrained model's files come from: a folder, or the Hugging Face hub."""
 
-from __future__ import annotations
-
 import hashlib
 from pathlib import Path
 

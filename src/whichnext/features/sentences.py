@@ -1,7 +1,5 @@
 """A pretrained sentence model, run by ONNX Runtime."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 from collections.abc import Callable

@@ -1,7 +1,5 @@
 """One column between the user's container and Polars, whose own conversion needs pyarrow."""
 
-from __future__ import annotations
-
 import datetime as dt
 import numbers
 from collections.abc import Callable

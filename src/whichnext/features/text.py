@@ -1,7 +1,5 @@
 """Which columns are free text, and their features where no sentence model is used."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any

@@ -1,7 +1,5 @@
 """Models predict with uncertainty. Each loads when it is first used."""
 
-from __future__ import annotations
-
 from whichnext import names
 from whichnext.errors import IncompatibleError
 from whichnext.models.base import Model, Setting

@@ -1,7 +1,5 @@
 """Makes a `Model` of whatever the user passes, and adds what a strategy needs of it."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Sequence
 from typing import Any

@@ -20,8 +20,6 @@ them by name in `needs`:
     to_arrays(), from_arrays(d)     the fitted model as a dict of numeric arrays, and back
 """
 
-from __future__ import annotations
-
 import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass

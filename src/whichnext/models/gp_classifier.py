@@ -1,7 +1,5 @@
 """The model named `gp` for classes."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from whichnext.arrays import Array, Features

@@ -1,7 +1,5 @@
 """Standard scores that do not depend on which rows happen to be labelled."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,7 +1,5 @@
 """A program as an oracle. Values reach it as arguments, and no shell is involved."""
 
-from __future__ import annotations
-
 import contextlib
 import difflib
 import itertools

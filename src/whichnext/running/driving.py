@@ -1,7 +1,5 @@
 """`run`: checks what is asked, opens the records and the workers, and starts the loop."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from contextlib import nullcontext
 from pathlib import Path

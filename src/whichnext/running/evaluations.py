@@ -1,7 +1,5 @@
 """One evaluation of the oracle, and what its answer means."""
 
-from __future__ import annotations
-
 import traceback
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace

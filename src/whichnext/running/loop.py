@@ -1,7 +1,5 @@
 """Ask, evaluate, record, and again, with several evaluations under way at once."""
 
-from __future__ import annotations
-
 import math
 import time
 from collections import Counter

@@ -1,7 +1,5 @@
 """Where a run keeps its evaluations: in the learner alone, in a results file, or in a study."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import contextmanager

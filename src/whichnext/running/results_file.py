@@ -1,7 +1,5 @@
 """A run kept in a spreadsheet, and resumed from it."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path

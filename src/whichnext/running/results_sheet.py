@@ -1,7 +1,5 @@
 """The cells of a results file, which is replaced whole and atomically at every change."""
 
-from __future__ import annotations
-
 import time
 import warnings
 from collections.abc import Mapping

@@ -1,7 +1,5 @@
 """What `whichnext run` works on: a study, or a space or candidates with a results file."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path

@@ -1,7 +1,5 @@
 """When a run has achieved what was asked. Each rule reads the history, so it survives a resume."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace

@@ -1,7 +1,5 @@
 """What a run reports, as it goes and at its end."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from typing import Any
 

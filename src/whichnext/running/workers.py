@@ -1,7 +1,5 @@
 """Where evaluations run: in this thread, in threads, on the user's executor, or on Dask."""
 
-from __future__ import annotations
-
 import pickle
 from collections.abc import Callable, Iterator
 from concurrent.futures import (

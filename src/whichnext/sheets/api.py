@@ -1,7 +1,5 @@
 """A spreadsheet as a learner, for Python programs."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import fields
 from typing import Any

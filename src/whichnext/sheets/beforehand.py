@@ -1,7 +1,5 @@
 """Goals and limits on columns that are known before a run, such as a price or a setting."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 

@@ -1,7 +1,5 @@
 """Columns that stand beside the inputs and must not steer the answer: ids and notes."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """The columns that the user names, found in the files and checked."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 
 import polars as pl

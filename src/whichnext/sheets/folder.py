@@ -1,7 +1,5 @@
 """A sheet whose candidates are a folder of Parquet files, read block by block."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields, replace
 from functools import partial

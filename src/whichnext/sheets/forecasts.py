@@ -1,7 +1,5 @@
 """What a learner expects of some rows, goal by goal."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from statistics import NormalDist

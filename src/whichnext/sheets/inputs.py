@@ -1,7 +1,5 @@
 """The input columns of one or two files as one typed frame."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any

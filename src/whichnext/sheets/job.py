@@ -1,7 +1,5 @@
 """What the user asks of a spreadsheet, as plain data."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """Rows with their forecasts, laid out as a table for people or as records for programs."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any

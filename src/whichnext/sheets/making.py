@@ -1,7 +1,5 @@
 """From tables that are read already to a sheet: their results, roles and typed inputs."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Opens the files and folders that the user names, as a sheet."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path

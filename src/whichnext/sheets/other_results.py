@@ -1,7 +1,5 @@
 """Columns that are filled in by doing a run, and so are unknown when a run is chosen."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping, Sequence
 

@@ -4,8 +4,6 @@ Such a column would give the goal away. But a goal may stand anywhere and an inp
 so it takes two of three signs: a place right after the goal, a result's name, a result's cells.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 from itertools import takewhile

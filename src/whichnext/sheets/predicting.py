@@ -1,7 +1,5 @@
 """Forecasts for every row that has no answer."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Any
 

@@ -1,7 +1,5 @@
 """What the goal cells say: an answer, nothing yet, `pending` or `failed`."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """What each column is: an input of some kind, or something that must not steer the answer."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 
 import polars as pl

@@ -1,7 +1,5 @@
 """From one round to the next: the sheet to fill in, and recognising its rows when it returns."""
 
-from __future__ import annotations
-
 from functools import partial
 from pathlib import Path
 

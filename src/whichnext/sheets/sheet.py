@@ -1,7 +1,5 @@
 """One or two files, or a file and a space, as a job that a learner can take on."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property

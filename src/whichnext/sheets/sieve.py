@@ -1,7 +1,5 @@
 """Of the lines that arrive on a pipe, pass on those worth labelling, given a labelled sheet."""
 
-from __future__ import annotations
-
 import io
 from collections.abc import Callable, Iterator
 from dataclasses import replace

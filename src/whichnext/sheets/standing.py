@@ -1,7 +1,5 @@
 """Where a search stands: the best measured, the best predicted, and how good the model is."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """What to try next, as data: the picks, and what the user should know beside them."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
 

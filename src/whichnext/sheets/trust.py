@@ -1,7 +1,5 @@
 """How far a model can be trusted, and which results look wrong. Both need only a learner."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from typing import Any
 

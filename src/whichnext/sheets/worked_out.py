@@ -3,8 +3,6 @@
 Filled down past the measured rows, a formula shows 0 or an error there. That is no result.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """Strategies score candidates and make a batch. Each family loads when it is first used."""
 
-from __future__ import annotations
-
 from whichnext import names
 from whichnext.strategies.base import Scale, Selection, Strategy, Wrapper
 from whichnext.strategies.context import Context

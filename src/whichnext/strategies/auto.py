@@ -1,7 +1,5 @@
 """Where `ask("auto")` ends a batch: before the picks that add little."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from whichnext.arrays import Scores

@@ -1,7 +1,5 @@
 """Everything a strategy may know during one ask: never files, ids or the sign of the goal."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace

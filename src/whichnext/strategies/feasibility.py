@@ -1,7 +1,5 @@
 """Weights that keep the search away from failed runs and from results beyond their limits."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from dataclasses import replace

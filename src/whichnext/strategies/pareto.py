@@ -1,7 +1,5 @@
 """Pareto fronts and the volume that they dominate. Higher is better in every column."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from whichnext.arrays import Array, Positions

@@ -1,7 +1,5 @@
 """Strategies that are only a score, and how a batch is made from one."""
 
-from __future__ import annotations
-
 from functools import partial
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Random choice: the baseline that every strategy must beat."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 from whichnext.arrays import top

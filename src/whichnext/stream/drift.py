@@ -1,7 +1,5 @@
 """Notices drift from the labels bought at random, which alone show how good the model is."""
 
-from __future__ import annotations
-
 import math
 from collections import deque
 

@@ -1,7 +1,5 @@
 """Which scores are high enough. A decision never depends on how arrivals are cut into chunks."""
 
-from __future__ import annotations
-
 import math
 
 import numpy as np

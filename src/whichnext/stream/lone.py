@@ -1,7 +1,5 @@
 """One arrival, given without a container around it."""
 
-from __future__ import annotations
-
 from numbers import Real
 from typing import Any
 

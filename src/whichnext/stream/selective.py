@@ -1,7 +1,5 @@
 """`Stream`: decides for each arrival whether to buy its label."""
 
-from __future__ import annotations
-
 import math
 from typing import Any
 

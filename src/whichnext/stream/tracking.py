@@ -1,7 +1,5 @@
 """A model that follows a stream's labels, by `partial_fit` or by refitting on a window."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import replace
 from itertools import chain

@@ -1,7 +1,5 @@
 """The rows that a stream keeps: the latest labelled ones, and those that await a label."""
 
-from __future__ import annotations
-
 import itertools
 from collections import Counter, OrderedDict
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """A study's next rows as people get them: with forecasts and reasons, or as a sheet to fill in."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path

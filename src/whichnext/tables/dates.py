@@ -1,7 +1,5 @@
 """Dates in their usual spellings. Whether the day or the month comes first is never guessed."""
 
-from __future__ import annotations
-
 import polars as pl
 
 from whichnext.tables import numbers, spelling

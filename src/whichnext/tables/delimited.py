@@ -1,7 +1,5 @@
 """CSV and TSV bytes to a grid of text, one row for each row that a spreadsheet would show."""
 
-from __future__ import annotations
-
 import codecs
 import csv
 import io

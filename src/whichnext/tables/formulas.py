@@ -1,7 +1,5 @@
 """Values that formulas show in rows where the measurements are not entered yet."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass

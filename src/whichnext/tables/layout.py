@@ -1,7 +1,5 @@
 """Finds the table in a grid: its header, and the rows around and inside it that are not data."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence

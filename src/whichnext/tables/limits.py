@@ -1,7 +1,5 @@
 """How large a file may be. Each limit is checked before the work that it bounds."""
 
-from __future__ import annotations
-
 from whichnext.errors import InputError
 
 FILE_BYTES = 2 * 2**30  # also after gunzipping

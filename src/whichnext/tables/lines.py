@@ -1,7 +1,5 @@
 """JSON Lines or CSV from a pipe, row by row as it arrives. A bad line is reported and skipped."""
 
-from __future__ import annotations
-
 import codecs
 import csv
 import io

@@ -1,7 +1,5 @@
 """What a workbook says of a sheet beyond its cells' values."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass, field
 

@@ -1,7 +1,5 @@
 """Numbers as people write them: decimal commas, thousands marks, percentages, a unit."""
 
-from __future__ import annotations
-
 import re
 
 import numpy as np

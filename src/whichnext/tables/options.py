@@ -1,7 +1,5 @@
 """What the user may say about a file, where the file itself cannot."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 from whichnext.errors import InputError

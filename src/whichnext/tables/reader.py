@@ -1,7 +1,5 @@
 """The one reader: CSV, TSV (also gzipped), xlsx, xls and Parquet, told apart by their content."""
 
-from __future__ import annotations
-
 import gzip
 import io
 import os

@@ -1,7 +1,5 @@
 """When two spellings mean the same: column names, categories, and words for an empty cell."""
 
-from __future__ import annotations
-
 import unicodedata
 from collections.abc import Iterable
 from functools import cache

@@ -1,7 +1,5 @@
 """A table as the user wrote it, with the row numbers that their spreadsheet shows."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property

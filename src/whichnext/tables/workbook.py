@@ -1,7 +1,5 @@
 """The table in an Excel workbook."""
 
-from __future__ import annotations
-
 import zipfile
 import zlib
 from collections.abc import Mapping, Sequence

@@ -1,7 +1,5 @@
 """The one writer: atomic, never over an input, and with no live formula made from users' text."""
 
-from __future__ import annotations
-
 import gzip
 import io
 import os

@@ -1,7 +1,5 @@
 """The cells of an old xls file, as they are shown. Its formulas are known by their values alone."""
 
-from __future__ import annotations
-
 import io
 from typing import Any
 

@@ -1,7 +1,5 @@
 """What an xlsx file's XML says that its cell values do not: errors, formats, formulas, merges."""
 
-from __future__ import annotations
-
 import io
 import re
 import zipfile

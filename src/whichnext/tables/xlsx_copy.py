@@ -1,7 +1,5 @@
 """The user's own workbook, with rows added and marked pending. Its formulas and sheets stay."""
 
-from __future__ import annotations
-
 import io
 import re
 from collections.abc import Collection, Sequence

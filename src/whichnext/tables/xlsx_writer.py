@@ -1,7 +1,5 @@
 """A frame as a workbook in which numbers, percentages and dates are Excel's own."""
 
-from __future__ import annotations
-
 import io
 import re
 from collections.abc import Collection

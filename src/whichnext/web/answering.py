@@ -1,7 +1,5 @@
 """Routes that ask for batches and take their answers."""
 
-from __future__ import annotations
-
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter

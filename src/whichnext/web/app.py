@@ -1,7 +1,5 @@
 """The application, and the server that runs it."""
 
-from __future__ import annotations
-
 import mimetypes
 import socket
 from collections.abc import AsyncIterator

@@ -1,7 +1,5 @@
 """Who may talk to the server, and how much they may send."""
 
-from __future__ import annotations
-
 import ipaddress
 import secrets
 from urllib.parse import urlsplit

@@ -1,7 +1,5 @@
 """Routes for labelling one row at a time. Each replies with what to show next."""
 
-from __future__ import annotations
-
 from typing import Annotated
 
 from fastapi import APIRouter

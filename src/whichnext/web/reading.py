@@ -1,7 +1,5 @@
 """Routes that change nothing: rows, quality, plots and downloads."""
 
-from __future__ import annotations
-
 from typing import Annotated, Literal
 from urllib.parse import quote
 

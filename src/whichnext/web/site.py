@@ -1,7 +1,5 @@
 """What the routes share: the one study that is served, and how replies are written."""
 
-from __future__ import annotations
-
 import threading
 from collections.abc import Callable
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Routes that lead from a spreadsheet to a study."""
 
-from __future__ import annotations
-
 import secrets
 
 from fastapi import APIRouter, HTTPException

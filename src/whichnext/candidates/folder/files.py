@@ -1,7 +1,5 @@
 """A folder's Parquet files as blocks of rows, and work on each block, here or on a cluster."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -86,7 +84,7 @@ class Files:
         """The same files, with each block passed through `prepare` as it is read."""
         return replace(self, blocks=[replace(block, prepare=prepare) for block in self.blocks])
 
-    def each(self, work: Callable[[Block], T], blocks: Sequence[Block] = ()) -> Iterator[T]:
+    def each[T](self, work: Callable[[Block], T], blocks: Sequence[Block] = ()) -> Iterator[T]:
         """`work(block)` for these blocks or all, in any order. Few results wait at a time."""
         blocks = blocks or self.blocks
         if self.scheduler is not None:

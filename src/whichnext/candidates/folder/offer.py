@@ -1,7 +1,5 @@
 """A folder's candidates as a strategy sees them: a random hand, and the leaders on request."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import replace
 

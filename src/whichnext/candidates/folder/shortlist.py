@@ -5,8 +5,6 @@ None of that depends on how the rows are cut into blocks, so merging the blocks'
 order gives the shortlist of the whole.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """A folder as a learner's source of rows."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """A few rows that show an encoder all that it would learn from the whole folder."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import partial
 from typing import Any

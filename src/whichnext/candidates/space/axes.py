@@ -3,8 +3,6 @@
 V holds codes (see `variables`), U the same scaled to 0..1 after any logarithm, and X features.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping
 from decimal import Decimal

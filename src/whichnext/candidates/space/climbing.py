@@ -4,8 +4,6 @@ A round makes two calls. One measures the slope and curvature around every point
 Newton steps of many lengths, and random moves, which serve choices and scores with flat steps.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache

@@ -1,7 +1,5 @@
 """A space: named variables, and the constraints between them."""
 
-from __future__ import annotations
-
 import bisect
 import dataclasses
 from collections.abc import Callable, Mapping, Sequence

@@ -1,7 +1,5 @@
 """Linear expressions and constraints, parsed from text. Nothing is ever evaluated as code."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """The candidates of a space during one ask: a sample, and the search between its points."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 import numpy as np

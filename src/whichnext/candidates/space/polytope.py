@@ -1,7 +1,5 @@
 """Linear constraints within bounds: testing points, pulling them inside, and walking about."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

@@ -1,7 +1,5 @@
 """A user's rows as values of a space's variables. They need not lie within today's bounds."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The allowed points of a space: drawing them, and turning any point into one nearby."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any

@@ -1,7 +1,5 @@
 """A space from a TOML file, with errors that name the line."""
 
-from __future__ import annotations
-
 import re
 import tomllib
 from pathlib import Path

@@ -1,7 +1,5 @@
 """The kinds of variable. Inside, a value is a float, its code: the number, or a choice's place."""
 
-from __future__ import annotations
-
 import math
 import numbers
 from collections.abc import Iterable, Mapping, Sequence

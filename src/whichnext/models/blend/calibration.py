@@ -1,7 +1,5 @@
 """From scores to probabilities."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from whichnext.arrays import Array

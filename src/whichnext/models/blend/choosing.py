@@ -1,7 +1,5 @@
 """Which kernels make up the blend, and how much each counts."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

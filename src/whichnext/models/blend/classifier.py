@@ -1,7 +1,5 @@
 """Kernel ridge models with different ideas of distance, averaged by their evidence."""
 
-from __future__ import annotations
-
 import copy
 from collections.abc import Callable
 from typing import Any, Self

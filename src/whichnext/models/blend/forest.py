@@ -1,7 +1,5 @@
 """Bagged trees, for tables whose classes follow sharp rules. They join only where they earn it."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import reduce
 from typing import Any

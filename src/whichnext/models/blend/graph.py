@@ -3,8 +3,6 @@
 This is how unlabelled rows help: classes tend to part where the pool is thin.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,7 +1,5 @@
 """What the pool says about the columns before any label: their scales and their shapes."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress, groupby

@@ -1,7 +1,5 @@
 """The blend's kernels. Each is exp(-distance), for its own idea of distance."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 

@@ -1,7 +1,5 @@
 """Which of a table's columns tell the classes apart."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from whichnext.arrays import Array

@@ -1,7 +1,5 @@
 """Kernel ridge regression on class indicators: a Gaussian process's mean, and its evidence."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import cached_property, partial
 

@@ -1,7 +1,5 @@
 """A fitted blend as named numeric arrays, and back."""
 
-from __future__ import annotations
-
 from dataclasses import fields, is_dataclass
 from typing import Any
 

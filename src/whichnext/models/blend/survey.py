@@ -1,7 +1,5 @@
 """What is learned from a pool's rows alone. It is worked out once, and serves every later fit."""
 
-from __future__ import annotations
-
 from functools import cached_property
 
 import numpy as np

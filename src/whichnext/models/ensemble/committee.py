@@ -1,7 +1,5 @@
 """Committees: several models, or several fits of one, whose disagreement is their doubt."""
 
-from __future__ import annotations
-
 from functools import cached_property
 from typing import Any, Self
 

@@ -1,7 +1,5 @@
 """Making a committee's members from one model: bagging and boosting."""
 
-from __future__ import annotations
-
 import inspect
 import itertools
 import threading

@@ -1,7 +1,5 @@
 """The default regressor: a Gaussian process that also learns how to read its inputs."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self

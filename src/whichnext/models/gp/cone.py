@@ -4,8 +4,6 @@ That root is a cone, |Aφ|, where φ is a row's numbers and a one. A quadratic t
 results as it has terms before it curves the right way. A cone always has a lowest point.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass, fields
 from typing import Self
 

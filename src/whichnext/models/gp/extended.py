@@ -1,7 +1,5 @@
 """The adaptive process's inputs: scaled columns, how ranks would shift them, and trend terms."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self

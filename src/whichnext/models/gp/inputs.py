@@ -1,7 +1,5 @@
 """Features to the unitless columns on which the priors are stated."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Self
 

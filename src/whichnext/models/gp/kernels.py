@@ -1,7 +1,5 @@
 """Covariance between rows, at given hyperparameters."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Protocol

@@ -1,7 +1,5 @@
 """The evidence for hyperparameters, its gradient, and the search for its peak."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 

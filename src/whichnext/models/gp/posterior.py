@@ -1,7 +1,5 @@
 """A Gaussian process that has seen data. Conditioning returns a new one."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass, fields, replace
 from functools import cached_property

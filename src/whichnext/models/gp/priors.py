@@ -3,8 +3,6 @@
 They are stated for numbers that span 1 and a standardised y.
 """
 
-from __future__ import annotations
-
 import math
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """What every Gaussian process here does, whatever its kernel and priors."""
 
-from __future__ import annotations
-
 import copy
 import json
 from collections.abc import Callable, Mapping

@@ -5,8 +5,6 @@ cells, where a temporary array costs as much as the arithmetic. Folding `stretch
 saves one more pass.
 """
 
-from __future__ import annotations
-
 from typing import ClassVar
 
 import numpy as np

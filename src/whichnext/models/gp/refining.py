@@ -1,7 +1,5 @@
 """Hyperparameters for many rows. A small random sample lacks close neighbours, and so detail."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from typing import Any
 

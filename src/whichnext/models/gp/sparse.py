@@ -1,7 +1,5 @@
 """The posterior for many rows, through inducing points (Titsias 2009), in time linear in rows."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from typing import Any
 

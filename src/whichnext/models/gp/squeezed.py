@@ -1,7 +1,5 @@
 """The adaptive process fitted again to transformed results. These fits only score points."""
 
-from __future__ import annotations
-
 from typing import Any, Self
 
 import numpy as np

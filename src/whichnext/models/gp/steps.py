@@ -4,8 +4,6 @@ It is close to the kernel that endless random trees imply. Its errors differ fro
 process's, so a blend of the two is usually better than either.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any

@@ -1,7 +1,5 @@
 """A formula of the user's own, fitted by nonlinear least squares."""
 
-from __future__ import annotations
-
 import copy
 from collections.abc import Callable, Sequence
 from typing import Any, Self

@@ -1,7 +1,5 @@
 """The inverse of A = FᵀF + λI, never larger than the shorter side of F squared."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from whichnext.arrays import Array, Features, dense, is_sparse, squared_norms

@@ -1,7 +1,5 @@
 """Logistic regression on NumPy and SciPy, quick to fit and quick over many rows."""
 
-from __future__ import annotations
-
 from typing import Any, Self
 
 import numpy as np

@@ -1,7 +1,5 @@
 """How logistic regression would change with one more label, without fitting it again."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Bayesian linear regression."""
 
-from __future__ import annotations
-
 import copy
 from typing import Any, Self
 

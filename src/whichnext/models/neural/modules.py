@@ -1,7 +1,5 @@
 """What can be read off, and done to, any torch module without knowing its layout."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial

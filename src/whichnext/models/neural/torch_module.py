@@ -1,7 +1,5 @@
 """A user's own torch module as a model."""
 
-from __future__ import annotations
-
 import copy
 import math
 import threading

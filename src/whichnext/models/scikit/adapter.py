@@ -1,7 +1,5 @@
 """Any scikit-learn estimator or pipeline as a `Model`. Its own predictions stay its own."""
 
-from __future__ import annotations
-
 import copy
 import warnings
 from collections.abc import Callable

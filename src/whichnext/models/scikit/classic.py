@@ -1,7 +1,5 @@
 """The named models that come from scikit-learn, freed of the user's units."""
 
-from __future__ import annotations
-
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.svm import SVC, SVR

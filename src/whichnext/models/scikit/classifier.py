@@ -1,7 +1,5 @@
 """A scikit-learn classifier as a model."""
 
-from __future__ import annotations
-
 from functools import partial
 from typing import Any, Self
 

@@ -1,7 +1,5 @@
 """What can be read off, and must be set on, a scikit-learn estimator."""
 
-from __future__ import annotations
-
 import inspect
 from collections.abc import Callable, Mapping
 from typing import Any

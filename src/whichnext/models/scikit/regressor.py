@@ -1,7 +1,5 @@
 """A scikit-learn regressor as a model."""
 
-from __future__ import annotations
-
 from functools import cached_property
 from typing import Any, Self
 

@@ -4,8 +4,6 @@ On a stream's single row, `predict_proba` spends nine tenths of its time checkin
 pool, libsvm takes one distance at a time. A subclass, which may predict in its own way, is asked.
 """
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

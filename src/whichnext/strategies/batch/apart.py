@@ -1,7 +1,5 @@
 """Keeps the rows of a batch from being as good as copies of each other, or of pending rows."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import cached_property
 

@@ -1,7 +1,5 @@
 """A batch that pins down a rough function over some rows, whatever the labels turn out to be."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from whichnext.arrays import Array, Features, Positions, Scores, squared_distances, stack, top

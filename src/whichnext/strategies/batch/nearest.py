@@ -1,7 +1,5 @@
 """Distances to the nearest of a set of centres, a cache-sized block at a time."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

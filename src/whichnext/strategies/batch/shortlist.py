@@ -1,7 +1,5 @@
 """What the set strategies share: a shortlist of a large pool, and choosing the best row."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,7 +1,5 @@
 """BADGE (Ash et al. 2020): k-means++ seeding on the gradients that guessed labels would give."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import partial
 from typing import Any

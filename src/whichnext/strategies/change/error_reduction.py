@@ -1,7 +1,5 @@
 """Expected error reduction (Roy and McCallum 2001): label what leaves the least risk."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 

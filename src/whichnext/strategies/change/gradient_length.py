@@ -1,7 +1,5 @@
 """Expected gradient length (Settles et al. 2008): label what would move the weights most."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 from typing import Any

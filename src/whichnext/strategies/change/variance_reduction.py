@@ -1,7 +1,5 @@
 """Optimal design (Fedorov 1972; Cohn 1996): measure where the model's variance falls most."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any

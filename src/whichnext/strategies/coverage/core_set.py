@@ -1,7 +1,5 @@
 """Greedy k-center (Sener and Savarese 2018): cover the pool with the smallest radius."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Density weighting (Settles and Craven 2008): a score counts for more where rows are many."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Kernel herding (Bae et al. 2024): pick the rows that cover most of what is not yet covered."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any
 

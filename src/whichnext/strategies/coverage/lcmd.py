@@ -1,7 +1,5 @@
 """Largest cluster, maximum distance (Holzmüller et al. 2023)."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

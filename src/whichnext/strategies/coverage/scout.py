@@ -1,7 +1,5 @@
 """The first picks for classes, and the search for a class that has not been seen."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

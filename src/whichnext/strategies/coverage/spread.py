@@ -1,7 +1,5 @@
 """The first picks, before a model can be fitted."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

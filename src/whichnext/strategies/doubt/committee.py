@@ -1,7 +1,5 @@
 """Query by committee (Seung et al. 1992): label what the members disagree about."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any
 

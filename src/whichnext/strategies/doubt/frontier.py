@@ -1,7 +1,5 @@
 """The default for classes: the batch that teaches most about the rows near a class boundary."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The thresholds and the planes that agree with every label."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from whichnext.arrays import Array

@@ -1,7 +1,5 @@
 """Screening: ask for the likeliest members of one class."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 from whichnext.arrays import Scorer

@@ -1,7 +1,5 @@
 """Uncertainty sampling (Lewis and Gale 1994): label what the model is least sure of."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any
 

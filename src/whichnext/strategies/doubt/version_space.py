@@ -1,7 +1,5 @@
 """Version-space reduction (Mitchell 1982): ask what halves the hypotheses that still fit."""
 
-from __future__ import annotations
-
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Linear Thompson sampling: a contextual bandit whose reward is linear in an arm's context."""
 
-from __future__ import annotations
-
 import math
 from typing import Any, Self
 

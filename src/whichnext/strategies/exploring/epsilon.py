@@ -1,7 +1,5 @@
 """Wrappers that spend some picks at random, so that no part of the pool stays unseen."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

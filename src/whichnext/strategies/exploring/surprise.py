@@ -1,7 +1,5 @@
 """How far the newest answers turned the model's predictions: a reward for exploring."""
 
-from __future__ import annotations
-
 import numpy as np
 from numpy.typing import ArrayLike
 

@@ -1,7 +1,5 @@
 """Active Thompson Sampling: a bandit learns which kind of cluster gives the most telling labels."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace

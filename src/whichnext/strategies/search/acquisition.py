@@ -1,7 +1,5 @@
 """Scores from a predicted mean and deviation: PI, UCB, EI and the largest variance."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """The default search: expected improvement, with its attention on the best results."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 import numpy as np

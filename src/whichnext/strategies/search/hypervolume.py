@@ -1,7 +1,5 @@
 """Several goals at once: the expected gain in the volume that the Pareto front dominates."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import partial
 

@@ -1,7 +1,5 @@
 """Where in a space a gain is likelier than the model's doubt alone would say."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from whichnext.arrays import Array, Features, Scorer, squared_distances

@@ -1,7 +1,5 @@
 """Thompson sampling: each pick is the best row under one plausible version of the truth."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any
 

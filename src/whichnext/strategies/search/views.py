@@ -1,7 +1,5 @@
 """Other views of the results, in which a few dreadful ones do not drown the good ones."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import Any, NamedTuple
 

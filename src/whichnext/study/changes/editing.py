@@ -1,7 +1,5 @@
 """Changing a study's settings in mid-campaign. Every answer stays."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path

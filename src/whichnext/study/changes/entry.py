@@ -1,7 +1,5 @@
 """One call's events as they are put together, checked by a ledger of only the rows it touches."""
 
-from __future__ import annotations
-
 import os
 from pathlib import Path
 from typing import Any, cast

@@ -1,7 +1,5 @@
 """Whether a file may be written over. Someone may have typed answers into it."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 import numpy as np

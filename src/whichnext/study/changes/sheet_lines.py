@@ -1,7 +1,5 @@
 """The lines of a filled-in sheet, read and checked against the study. Nothing is stored here."""
 
-from __future__ import annotations
-
 import hashlib
 import math
 from collections.abc import Iterable

@@ -1,7 +1,5 @@
 """Making a study. It takes its name only once a learner has replayed it."""
 
-from __future__ import annotations
-
 import dataclasses
 import difflib
 import math

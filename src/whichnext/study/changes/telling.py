@@ -1,7 +1,5 @@
 """Answers from a sheet, or typed as text: all of them are stored, or none."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """What came of the answers that were told, as data and in words."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from typing import Any
 

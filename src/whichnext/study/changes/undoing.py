@@ -1,7 +1,5 @@
 """Taking back a call, by adding the events that reverse it."""
 
-from __future__ import annotations
-
 from whichnext.errors import InputError
 from whichnext.study.file import states
 from whichnext.study.file.log import Log, load_state

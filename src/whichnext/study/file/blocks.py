@@ -1,7 +1,5 @@
 """Tables in and out of the file, in blocks, so that reading a few rows reads little else."""
 
-from __future__ import annotations
-
 import io
 from collections.abc import Callable
 from typing import Any

@@ -4,8 +4,6 @@ It keeps a rollback journal, not a write-ahead log, and is open only during a tr
 rest a study is one complete file, which can be copied, and a killed process leaves no lock.
 """
 
-from __future__ import annotations
-
 import os
 import sqlite3
 import threading

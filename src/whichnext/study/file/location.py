@@ -1,7 +1,5 @@
 """Where a study may be written: only where one computer's locks protect it."""
 
-from __future__ import annotations
-
 import os
 import re
 import subprocess

@@ -1,7 +1,5 @@
 """The study's tables, as seen inside one transaction."""
 
-from __future__ import annotations
-
 import json
 import sqlite3
 from collections import Counter

@@ -1,7 +1,5 @@
 """What a study is for and how it chooses, as plain data."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Where each row stands, so that one row can be read or answered without replaying the rest."""
 
-from __future__ import annotations
-
 from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate

@@ -1,7 +1,5 @@
 """A learner that keeps up with the file, and whose asks are written to it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """How good a study's model is, and whether more answers still pay."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from typing import Any

@@ -1,7 +1,5 @@
 """What a model was fitted on, in brief, and which new rows are unlike it."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

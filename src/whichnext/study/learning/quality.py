@@ -1,7 +1,5 @@
 """What has been found of a study's model. It is kept until the study changes."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 import math

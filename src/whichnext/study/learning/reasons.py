@@ -1,7 +1,5 @@
 """What was expected of each pick when it was made, and what set it apart from the other rows."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from typing import Any

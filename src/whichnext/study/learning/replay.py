@@ -1,7 +1,5 @@
 """A learner made afresh from a study's log."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from typing import Any
 

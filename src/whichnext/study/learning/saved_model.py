@@ -1,7 +1,5 @@
 """A fitted model as a file of plain arrays, which predicts with no study and runs no code."""
 
-from __future__ import annotations
-
 import io
 import json
 import warnings

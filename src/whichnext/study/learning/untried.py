@@ -1,7 +1,5 @@
 """A sample of the rows without an answer: to judge a model on, and to hand out when in haste."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,7 +1,5 @@
 """A few of a study's rows as a source of their own, at a cost that the rest do not add to."""
 
-from __future__ import annotations
-
 import json
 from functools import cached_property, lru_cache
 from typing import Any

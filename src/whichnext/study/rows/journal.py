@@ -1,7 +1,5 @@
 """The history as a table for people: who did what to which row, and when."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any
 

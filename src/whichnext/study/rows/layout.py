@@ -1,7 +1,5 @@
 """A study's columns as the user knows them, whether it came from a file or from Python."""
 
-from __future__ import annotations
-
 from datetime import datetime
 from functools import cached_property
 from importlib import import_module

@@ -1,7 +1,5 @@
 """How far a study has come, from its tallies alone."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any
 

@@ -1,7 +1,5 @@
 """A study's rows as the user spelled them, with the answers filled in. It needs no model."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from functools import cached_property
 from typing import Any

@@ -1,7 +1,5 @@
 """Finding a study's rows: by their text, by when they were answered, and their images."""
 
-from __future__ import annotations
-
 import io
 import mimetypes
 import threading

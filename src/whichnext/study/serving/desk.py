@@ -1,7 +1,5 @@
 """A study at which several people label, one row at a time, while the model keeps up."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 from pathlib import Path
 from typing import Any

@@ -1,7 +1,5 @@
 """From an uploaded spreadsheet to a study, for someone who sees each choice and may change it."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass, field, replace
 from functools import lru_cache

@@ -1,7 +1,5 @@
 """A study that is being served: its labelling desk, its workers, and what they last worked out."""
 
-from __future__ import annotations
-
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future

@@ -1,7 +1,5 @@
 """A space proposed from the runs made so far: ranges, steps, choices, and the sums they kept to."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from decimal import Decimal

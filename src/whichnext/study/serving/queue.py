@@ -3,8 +3,6 @@
 The queue is in the study's file, so no two people are given one row, through whichever server.
 """
 
-from __future__ import annotations
-
 import random
 import time
 from collections.abc import Iterable

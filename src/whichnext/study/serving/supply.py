@@ -1,7 +1,5 @@
 """Keeps the queue of next rows filled: short, so that picks are fresh, but never empty."""
 
-from __future__ import annotations
-
 import math
 import threading
 import time

@@ -1,7 +1,5 @@
 """Fits in a process of their own, so that they never hold up the one that answers people."""
 
-from __future__ import annotations
-
 import multiprocessing
 import os
 import signal

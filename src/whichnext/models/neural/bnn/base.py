@@ -1,7 +1,5 @@
 """What the two Bayesian networks share: inputs, training, warm starts and the device."""
 
-from __future__ import annotations
-
 import hashlib
 import math
 from collections.abc import Callable

@@ -1,7 +1,5 @@
 """The Bayesian network for classes."""
 
-from __future__ import annotations
-
 from typing import Any, Self
 
 import numpy as np

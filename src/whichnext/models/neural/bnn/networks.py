@@ -1,7 +1,5 @@
 """Several small perceptrons, run as one batch. M counts them, n the rows and C the outputs."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

@@ -1,7 +1,5 @@
 """The Bayesian network for numbers."""
 
-from __future__ import annotations
-
 import copy
 import math
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Finds modes of the posterior by Adam. Each network holds one fold out, to say when to stop."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 
