@@ -46,11 +46,15 @@ def distinct_first(
     """One open row, the cheapest, of each group not yet tried; and copies to make up n."""
     order = np.lexsort((lots, *([] if costs is None else [costs[open_ids]]), groups[open_ids]))
     ids, lots = open_ids[order], lots[order]
-    earlier = np.arange(len(ids)) - np.searchsorted(groups[ids], groups[ids])
+    own = groups[ids]
+    starts = own.searchsorted(own)
+    earlier = np.arange(len(ids)) - starts
     tried = np.zeros(len(groups), dtype=bool)
     tried[groups[closed]] = True
-    turn = earlier + tried[groups[ids]]
+    was_tried = tried[own]
+    turn = earlier + was_tried
     first = turn == turn.min()
     if first.sum() >= n:
         return np.sort(ids[first])
-    return np.sort(ids[np.lexsort((lots, turn))[:n]])
+    soonest = np.lexsort((lots, turn))[:n]
+    return np.sort(ids[soonest])

@@ -68,8 +68,9 @@ def difference(labels: Array, ours: Array, theirs: Array, among: int = 1) -> Dif
     needs = np.array([labels_needed(labels, w @ ours, w @ theirs) for w in shares])
     # Plain bootstrap percentiles are too narrow for few repeats; these match Student's width.
     tail = ndtr(math.sqrt(count / (count - 1)) * stdtrit(count - 1, (1 - level) / 2))
-    saved = np.quantile(needs[:, 1] - needs[:, 0], [tail, 1 - tail]).tolist()
-    ratio = np.quantile(needs[:, 1] / needs[:, 0], [tail, 1 - tail]).tolist()
+    we_need, they_need = needs.T
+    saved = np.quantile(they_need - we_need, [tail, 1 - tail]).tolist()
+    ratio = np.quantile(they_need / we_need, [tail, 1 - tail]).tolist()
     return Difference(
         float(gain), (float(low), float(high)), they - we, tuple(saved), they / we, tuple(ratio)
     )

@@ -86,7 +86,8 @@ def _average_precision(exam: Exam) -> float:
 
 def _best_merit(search: Search) -> Array:
     """Until a run succeeds within the limits, the worst that is known."""
-    return np.fmax.accumulate(np.fmax(search.found[:, 0], np.nanmin(search.known[:, 0])))
+    found, worst = search.found[:, 0], np.nanmin(search.known[:, 0])
+    return np.fmax.accumulate(np.fmax(found, worst))
 
 
 def _share_found(found: Array, known: Array) -> Array:

@@ -55,4 +55,5 @@ def _novelty(context: Context, chosen: Selection) -> Scores:
     between = Centres(Z).squared(Z)
     before = np.full(len(between), between.max()) if known is None else Centres(known).nearest(Z)
     between[np.tril_indices(len(between))] = np.inf
-    return np.minimum(between.min(axis=0) / np.maximum(before, 1e-300), 1)
+    shares = between.min(axis=0) / np.maximum(before, 1e-300)
+    return np.minimum(shares, 1)

@@ -68,7 +68,7 @@ class Gaps:
             lows.append(low[beyond])
             highs.append(high[beyond])
             lows[-1][:, goal] = level
-            high[:, goal] = np.minimum(high[:, goal], level)
+            high[:, goal] = high[:, goal].clip(max=level)
         self.low, self.high = np.vstack(lows), np.vstack(highs)
         return float((high - low).prod(axis=1).sum())
 

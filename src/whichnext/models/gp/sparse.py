@@ -91,7 +91,8 @@ def _sums(basis: Posterior, Z: Features, y: Array, noise: Array) -> Array:
         for start in range(rows.start, rows.stop, BLOCK):
             block = slice(start, min(start + BLOCK, rows.stop))
             U = np.column_stack([basis.cross(Z[block]) @ basis.whitener, y[block]])
-            U /= np.sqrt(np.maximum(noise[block], 1e-9))[:, None]
+            deviations = np.sqrt(noise[block].clip(min=1e-9))
+            U /= deviations[:, None]
             total += U.T @ U
         return total
 

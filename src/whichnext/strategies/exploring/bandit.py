@@ -89,4 +89,5 @@ def cumulative_regret(contexts: ArrayLike, played: ArrayLike, weights: ArrayLike
     arms = np.asarray(played)
     payoffs = np.asarray(contexts, dtype=float) @ np.asarray(weights, dtype=float)
     payoffs = np.broadcast_to(payoffs, (len(arms), payoffs.shape[-1]))
-    return np.cumsum(payoffs.max(axis=1) - payoffs[np.arange(len(arms)), arms])
+    won = payoffs[np.arange(len(arms)), arms]
+    return np.cumsum(payoffs.max(axis=1) - won)

@@ -95,5 +95,5 @@ def _log_excess(goal: Outcome, levels: Array, doubt: float, X: Features) -> Arra
         table[reachable] = log_expected_improvement(mean, deviation, bars)
     else:
         table[reachable] = log_expected_approach(mean, deviation, goal.target, -bars)
-    table[0] = np.maximum(table[0], -1e200)
+    table[0] = table[0].clip(min=-1e200)
     return table
